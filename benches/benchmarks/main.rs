@@ -1,0 +1,3 @@
+//! Benchmarks, one subcommand each: `cargo bench -- --help`.
+
+fn main() {}

@@ -1,0 +1,71 @@
+//! What is measured on each record.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, same_name};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Criterion {
+    pub name: String,
+    pub definition: String,
+    pub kind: CriterionKind,
+    /// The judge's own phrases that were merged into this criterion.
+    #[serde(default)]
+    pub factors: Vec<String>,
+    /// How many comparisons had cited it when it was discovered.
+    #[serde(default)]
+    pub citations: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum CriterionKind {
+    /// Measured as 0 or 1.
+    #[default]
+    Boolean,
+    Integer {
+        min: i32,
+        max: i32,
+    },
+}
+
+impl CriterionKind {
+    pub fn values(self) -> std::ops::RangeInclusive<i32> {
+        match self {
+            Self::Boolean => 0..=1,
+            Self::Integer { min, max } => min..=max,
+        }
+    }
+}
+
+/// Identifies a criterion by what it asks, so values are paid for once and a new definition needs new ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct CriterionKey(Digest);
+
+impl Criterion {
+    pub fn new(
+        name: impl Into<String>,
+        definition: impl Into<String>,
+        kind: CriterionKind,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            definition: definition.into(),
+            kind,
+            factors: Vec::new(),
+            citations: 0,
+        }
+    }
+
+    pub fn key(&self) -> CriterionKey {
+        let (min, max) = self.kind.values().into_inner();
+        CriterionKey(Digest::of([&self.name, &self.definition, &format!("{min}..{max}")]))
+    }
+
+    /// Whether a factor named in a comparison's reasons is this criterion.
+    pub fn covers(&self, factor: &str) -> bool {
+        std::iter::once(&self.name).chain(&self.factors).any(|known| same_name(known, factor))
+    }
+}

@@ -1,0 +1,170 @@
+//! What judges said. Evidence only grows, and is paid for once.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Criterion, CriterionKey, Digest, JudgeName, Level, TextNo};
+
+/// One addition to the evidence, as it is stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Compared(Comparison),
+    Rated(Rating),
+    Measured {
+        text: TextNo,
+        criterion: CriterionKey,
+        value: i32,
+    },
+    Discovered(Vec<Criterion>),
+    Missing(Missing),
+    /// A round of this name closed, so it is not asked again.
+    Closed(String),
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    A,
+    B,
+    Tie,
+}
+
+impl Verdict {
+    /// The same verdict with the sides exchanged.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::A => Self::B,
+            Self::B => Self::A,
+            Self::Tie => Self::Tie,
+        }
+    }
+}
+
+/// Why a pair was compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pairing {
+    Random,
+    /// A random pair asked again with its sides exchanged.
+    Swapped,
+    /// Chosen for being close, so it says nothing of the judge's reliability.
+    Adaptive,
+    /// Judged elsewhere: `a` and `b` are not the order shown.
+    Imported,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comparison {
+    pub a: TextNo,
+    pub b: TextNo,
+    pub verdict: Verdict,
+    pub pairing: Pairing,
+    pub weight: f32,
+    /// The log-odds of `a` over `b`, from a judge that exposes them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub margin: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasons: Option<Arc<Reasons>>,
+}
+
+impl Comparison {
+    pub fn new(a: TextNo, b: TextNo, verdict: Verdict, pairing: Pairing) -> Self {
+        Self { a, b, verdict, pairing, weight: 1.0, margin: None, reasons: None }
+    }
+
+    pub fn factors(&self) -> &[String] {
+        self.reasons.as_ref().map_or(&[], |reasons| &reasons.factors)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reasons {
+    /// Short names of what decided it, the most important first.
+    pub factors: Vec<String>,
+    pub summary: String,
+}
+
+/// One judge's direct score for one text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rating {
+    pub text: TextNo,
+    pub judge: JudgeName,
+    pub level: Level,
+    /// The mean level under the judge's own probabilities, from a judge that exposes them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Arc<str>>,
+}
+
+impl Rating {
+    pub fn new(text: TextNo, judge: JudgeName, level: Level) -> Self {
+        Self { text, judge, level, expected: None, reason: None }
+    }
+}
+
+/// A question that got no usable answer. It never stands for a tie, a zero or a midpoint.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Missing {
+    pub question: Digest,
+    pub about: Vec<TextNo>,
+    pub cause: String,
+}
+
+/// All the facts gathered under one brief, arranged for reading.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub comparisons: Vec<Comparison>,
+    pub ratings: Vec<Rating>,
+    /// The criteria found in the judge's reasons, the most cited first.
+    pub discovered: Vec<Criterion>,
+    pub missing: Vec<Missing>,
+    pub closed_rounds: Vec<String>,
+    values: HashMap<CriterionKey, Vec<Option<i32>>>,
+}
+
+impl Evidence {
+    /// One criterion's values by text number. It ends at the last text measured.
+    pub fn values(&self, criterion: CriterionKey) -> &[Option<i32>] {
+        self.values.get(&criterion).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn value(&self, criterion: CriterionKey, text: TextNo) -> Option<i32> {
+        *self.values(criterion).get(text.index())?
+    }
+
+    pub fn add(&mut self, fact: Fact) {
+        match fact {
+            Fact::Compared(comparison) => self.comparisons.push(comparison),
+            Fact::Rated(rating) => self.ratings.push(rating),
+            Fact::Measured { text, criterion, value } => {
+                let values = self.values.entry(criterion).or_default();
+                values.resize(values.len().max(text.index() + 1), None);
+                values[text.index()] = Some(value);
+            }
+            Fact::Discovered(criteria) => self.discovered = criteria,
+            Fact::Missing(missing) => self.missing.push(missing),
+            Fact::Closed(round) => self.closed_rounds.push(round),
+        }
+    }
+}
+
+impl Extend<Fact> for Evidence {
+    fn extend<I: IntoIterator<Item = Fact>>(&mut self, facts: I) {
+        facts.into_iter().for_each(|fact| self.add(fact));
+    }
+}
+
+impl FromIterator<Fact> for Evidence {
+    fn from_iter<I: IntoIterator<Item = Fact>>(facts: I) -> Self {
+        let mut evidence = Self::default();
+        evidence.extend(facts);
+        evidence
+    }
+}

@@ -1,0 +1,29 @@
+//! The words of the product, as plain data. Nothing here does I/O.
+
+mod action;
+mod actor;
+mod board;
+mod condition;
+mod cost;
+mod criterion;
+mod evidence;
+mod fit;
+mod ids;
+mod label;
+mod outcome;
+mod records;
+mod scale;
+
+pub use action::*;
+pub use actor::*;
+pub use board::*;
+pub use condition::*;
+pub use cost::*;
+pub use criterion::*;
+pub use evidence::*;
+pub use fit::*;
+pub use ids::*;
+pub use label::*;
+pub use outcome::*;
+pub use records::*;
+pub use scale::*;

@@ -1,0 +1,10 @@
+//! Scores text with language models, shows the criteria and rules behind the scores,
+//! and lets people steer them. `docs/architecture.md` draws the layers.
+
+pub mod domain;
+pub mod files;
+pub mod judging;
+pub mod model;
+pub mod report;
+pub mod scoring;
+pub mod steering;

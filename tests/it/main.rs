@@ -1,0 +1,1 @@
+//! Every test that drives the product from outside, linked as one binary.
