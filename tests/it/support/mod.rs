@@ -1,0 +1,3 @@
+//! Fakes and helpers that the tests share.
+
+pub mod fake_model;
