@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Consensus, Evidence, Labels, Records, Scale};
+use super::{Consensus, Evidence, Gate, Labels, Records, Scale};
 
 /// An immutable snapshot, cheap to clone.
 #[derive(Clone, Debug)]
@@ -47,6 +47,8 @@ pub struct Brief {
     pub objective: Objective,
     /// Comparisons per record. `None` chooses by the size of the board and the model.
     pub effort: Option<u8>,
+    #[serde(default)]
+    pub gate: Gate,
 }
 
 impl Brief {
@@ -57,6 +59,7 @@ impl Brief {
             method: Method::default(),
             objective: Objective::default(),
             effort: None,
+            gate: Gate::default(),
         }
     }
 }
