@@ -1,1 +1,18 @@
-//! scoring
+//! The mathematics of scoring. Nothing here does I/O.
+
+mod agreement;
+mod bradley_terry;
+mod calibrate;
+mod check;
+mod duels;
+mod estimate;
+mod jury;
+pub mod pairs;
+mod placement;
+mod ridge;
+mod signals;
+mod strengths;
+
+pub use agreement::{Agreement, agreement, confidence, spearman};
+pub use estimate::{Basis, estimates, fit, usable_comparisons};
+pub use jury::{cheapest_jury, standing};

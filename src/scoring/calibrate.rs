@@ -1,0 +1,202 @@
+//! Fits the scale to people's labels, for every method.
+//!
+//! A second-order ridge over the signals corrects the order of the texts. A monotone quantile map
+//! then gives each level the share that the random labels suggest. Both fall back on the
+//! uncalibrated estimate as far as the labels are too few to say otherwise.
+
+use itertools::Itertools;
+
+use super::agreement::{dot, moments};
+use super::placement::{curve_through, position_on};
+use super::ridge::Ridge;
+use super::signals::Signals;
+use crate::domain::{Board, Calibration, Consensus, Estimate, Feature, Level, Row, Signal, TextNo};
+
+const PENALTIES: [f64; 9] = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4, 1e5];
+/// With more features than this, only the first is multiplied with the others.
+const MOST_CROSSED: usize = 12;
+/// With this many labels, the ridge's correction counts for half.
+const HALF_TRUST: f64 = 20.0;
+/// How far off the uncalibrated share below a boundary is expected to be, at the least.
+const SHARE_DOUBT: f64 = 0.08;
+const FOLDS: usize = 5;
+
+/// A text with an estimate to correct.
+struct Point {
+    text: TextNo,
+    position: f64,
+    level: usize,
+    features: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Example {
+    point: usize,
+    label: Consensus,
+}
+
+/// Learns from the labelled texts among `texts` that have a `base` estimate. Also gives the level
+/// of each such record under a calibration that had not seen its text. `None` if there are none.
+pub(super) fn calibrate(
+    board: &Board,
+    labels: &[Consensus],
+    named: Vec<Signal>,
+    signals: &Signals,
+    texts: &[TextNo],
+    base: &[Estimate],
+) -> Option<(Calibration, Vec<(Row, Level)>)> {
+    let width = board.scale().width();
+    let features = signals.features(named, texts, |text| Some(base[text.index()]));
+    let point = |&text: &TextNo| {
+        let estimate = base[text.index()];
+        let (position, level) = (estimate.position()?, estimate.nearest(width)?.index());
+        Some(Point {
+            text,
+            position,
+            level,
+            features: signals.row(&features, text, Some(estimate)),
+        })
+    };
+    let points = texts.iter().filter_map(point).collect_vec();
+    let mut places = vec![None; base.len()];
+    points.iter().enumerate().for_each(|(place, point)| places[point.text.index()] = Some(place));
+    let example = |&label: &Consensus| {
+        Some(Example { point: places[board.records.get(label.row).text?.index()]?, label })
+    };
+    let mut examples = labels.iter().filter_map(example).collect_vec();
+    examples.sort_by_key(|example| (example.point, example.label.level, example.label.random));
+    if examples.is_empty() {
+        return None;
+    }
+
+    // Twins share a fold, or one would give away the other's label.
+    let by_text = examples.chunk_by(|a, b| a.point == b.point).collect_vec();
+    let mut held_out = Vec::new();
+    for fold in 0..FOLDS.min(by_text.len()) {
+        let part = |held: bool| {
+            let texts = by_text.iter().enumerate().filter(|(i, _)| (i % FOLDS == fold) == held);
+            texts.flat_map(|(_, twins)| twins.iter().copied()).collect_vec()
+        };
+        let calibration = learn(&features, &points, &part(false), width);
+        held_out.extend(part(true).iter().filter_map(|example| {
+            let point = &points[example.point];
+            let position = position_of(&calibration, point.position, &point.features, width);
+            Some((example.label.row, Estimate::at(position, 0.0).nearest(width)?, example.label))
+        }));
+    }
+    let misses = held_out.iter().map(|(_, got, label)| f64::from(got.0.abs_diff(label.level.0)));
+    let squares = misses.map(|miss| miss * miss).sum::<f64>() + (width as f64 / 4.0).powi(2);
+    let spread = (squares / (held_out.len() + 1) as f64).sqrt();
+    let held_out = held_out.into_iter().map(|(row, level, _)| (row, level)).sorted().collect();
+    Some((Calibration { spread, ..learn(&features, &points, &examples, width) }, held_out))
+}
+
+/// A text's estimate under a frozen calibration.
+pub(super) fn apply(
+    calibration: &Calibration,
+    signals: &Signals,
+    text: TextNo,
+    base: Estimate,
+    width: usize,
+) -> Estimate {
+    let Estimate::Placed { position, strength, .. } = base else { return base };
+    let features = signals.row(&calibration.features, text, Some(base));
+    let position = position_of(calibration, position, &features, width);
+    Estimate::Placed { position, spread: calibration.spread, strength }
+}
+
+fn position_of(calibration: &Calibration, base: f64, features: &[f64], width: usize) -> f64 {
+    let merit = merit(calibration.slope, &calibration.weights, base, features);
+    position_on(&calibration.curve, merit, width)
+}
+
+fn merit(slope: f64, weights: &[f64], base: f64, features: &[f64]) -> f64 {
+    slope * base + dot(&second_order(features), weights)
+}
+
+fn learn(
+    features: &[Feature],
+    points: &[Point],
+    examples: &[Example],
+    width: usize,
+) -> Calibration {
+    let label = |example: &Example| f64::from(example.label.level.0);
+    let base = |example: &Example| points[example.point].position;
+    let slope = slope(&examples.iter().map(|e| (base(e), label(e))).collect_vec(), width);
+    let mut weights = Vec::new();
+    // Out of fold, so that the map is not drawn through merits that have seen their own labels.
+    let mut unseen = Vec::new();
+    if examples.len() > 2 && !features.is_empty() {
+        let rows = examples.iter().map(|e| second_order(&points[e.point].features)).collect_vec();
+        let targets = examples.iter().map(|e| label(e) - slope * base(e)).collect_vec();
+        let ridge = Ridge::new(&rows, &targets);
+        let tried = PENALTIES.map(|alpha| (alpha, ridge.held_out_errors(alpha)));
+        let best = tried.iter().min_by(|(_, a), (_, b)| dot(a, a).total_cmp(&dot(b, b)));
+        let (alpha, errors) = best.expect("there are penalties to try");
+        let trust = examples.len() as f64 / (examples.len() as f64 + HALF_TRUST);
+        weights = ridge.weights(*alpha);
+        let fitted = rows.iter().map(|row| dot(row, &weights)).collect_vec();
+        let intercept = moments(targets.iter().zip(&fitted).map(|(t, f)| t - f)).0;
+        let (mean, others) = (moments(targets.iter().copied()).0, (examples.len() - 1) as f64);
+        for ((example, target), error) in examples.iter().zip(&targets).zip(errors) {
+            // Leaving a label out also moves the intercept, which is no part of the order.
+            let correction = target - error - intercept + (target - mean) / others;
+            unseen.push((example.point, slope * base(example) + trust * correction));
+        }
+        weights.iter_mut().for_each(|weight| *weight *= trust);
+    }
+    let mut merits =
+        points.iter().map(|p| merit(slope, &weights, p.position, &p.features)).collect_vec();
+    // Texts with the same signals keep one merit, so that the map never cuts through a tie.
+    let tied = merits.iter().map(|merit| merit.to_bits()).counts();
+    unseen.retain(|&(point, _)| tied[&merits[point].to_bits()] == 1);
+    unseen.into_iter().for_each(|(point, merit)| merits[point] = merit);
+    let curve = curve_through(merits.into_iter(), &shares(points, examples, width));
+    Calibration { features: features.to_vec(), slope, weights, curve, spread: 0.0 }
+}
+
+/// The slope of labels on positions, drawn towards 1 and kept rising.
+fn slope(pairs: &[(f64, f64)], width: usize) -> f64 {
+    let (centre, variance) = moments(pairs.iter().map(|pair| pair.0));
+    let (mean, _) = moments(pairs.iter().map(|pair| pair.1));
+    let products: f64 = pairs.iter().map(|(x, y)| (x - centre) * (y - mean)).sum();
+    let prior = 5.0 * (width as f64 / 4.0).powi(2);
+    ((products + prior) / (variance * pairs.len() as f64 + prior)).max(0.05)
+}
+
+/// The features, then their products at a smaller scale, so that they are penalised more.
+fn second_order(features: &[f64]) -> Vec<f64> {
+    let crossed = if features.len() > MOST_CROSSED { 1 } else { features.len() };
+    let products = (0..crossed).flat_map(|i| features[i..].iter().map(move |x| features[i] * x));
+    features.iter().copied().chain(products.map(|product| 0.5 * product)).collect()
+}
+
+/// Each level's share: the uncalibrated one, moved as far as the random labels show it to be off.
+fn shares(points: &[Point], examples: &[Example], width: usize) -> Vec<f64> {
+    let random = examples.iter().filter(|example| example.label.random).collect_vec();
+    let count = random.len() as f64;
+    let levels = points.iter().map(|point| point.level).counts();
+    let mut under = 0;
+    let mut boundaries = Vec::new();
+    for level in 0..width - 1 {
+        under += levels.get(&level).unwrap_or(&0);
+        let share = under as f64 / points.len() as f64;
+        let below = |found: usize| f64::from(u8::from(found <= level));
+        let pairs =
+            random.iter().map(|e| (below(points[e.point].level), below(e.label.level.index())));
+        // A regression estimate: where labels follow the base, the luck of the draw cancels.
+        let ((x, x_variance), (y, _)) =
+            (moments(pairs.clone().map(|p| p.0)), moments(pairs.clone().map(|p| p.1)));
+        let products: f64 = pairs.clone().map(|p| (p.0 - x) * (p.1 - y)).sum();
+        let follows = ((products + 0.5) / (count * x_variance + 0.5)).clamp(0.0, 1.0);
+        let (_, scatter) = moments(pairs.map(|p| p.1 - follows * p.0));
+        let noise = (count * scatter + 0.25) / (count * count).max(1e-9);
+        let gap = if random.is_empty() { 0.0 } else { y + follows * (share - x) - share };
+        boundaries.push((share, gap, noise));
+    }
+    let (excess, _) = moments(boundaries.iter().map(|(_, gap, noise)| gap * gap - noise));
+    let doubt = excess.max(0.0) + SHARE_DOUBT * SHARE_DOUBT;
+    let moved = boundaries.iter().map(|(share, gap, noise)| share + gap * doubt / (doubt + noise));
+    let cuts = moved.map(|cut| cut.clamp(0.0, 1.0)).sorted_by(f64::total_cmp);
+    [0.0].into_iter().chain(cuts).chain([1.0]).tuple_windows().map(|(low, up)| up - low).collect()
+}
