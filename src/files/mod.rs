@@ -16,6 +16,7 @@ mod judgments;
 mod limits;
 mod pdf;
 mod records;
+mod sample;
 mod table;
 mod upload;
 mod workbook;
@@ -36,5 +37,6 @@ pub use records::{
     Intake, more_records_from, read_more_records, read_path, read_records, read_uploads,
     records_from,
 };
+pub use sample::sample_tickets;
 pub use table::Table;
 pub use upload::Upload;
