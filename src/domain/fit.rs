@@ -63,6 +63,11 @@ impl Estimate {
         }
     }
 
+    /// Whether this is a person's label, the only kind of estimate without error.
+    pub fn is_label(self) -> bool {
+        self.spread() == Some(0.0)
+    }
+
     /// The unsteered score on a scale of `width` levels.
     pub fn nearest(self, width: usize) -> Option<Level> {
         Some(Level::at((self.position()?.round() as usize).min(width - 1)))

@@ -7,6 +7,7 @@ mod check;
 mod duels;
 mod estimate;
 mod jury;
+pub mod labels;
 pub mod pairs;
 mod placement;
 mod ridge;
