@@ -100,9 +100,9 @@ pub fn review_queue(
 ) -> Vec<(Row, bool)> {
     let width = board.scale().width();
     let estimates = estimates(board, &outcome.fit);
-    let given = board.labels.by_record().flatten().filter(|label| label.by.id == person.id);
-    let first_turn = given.clone().count();
-    let mut done: HashSet<TextNo> = given.filter_map(|l| board.records.get(l.row).text).collect();
+    let given = || board.labels.by_record().flatten().filter(|label| label.by.id == person.id);
+    let first_turn = given().count();
+    let mut done: HashSet<TextNo> = given().filter_map(|l| board.records.get(l.row).text).collect();
 
     let own_seed = Digest::of([person.id.as_str()]).seed();
     let (mut random, mut shared, mut instructive) = (Vec::new(), Vec::new(), Vec::new());
