@@ -69,8 +69,13 @@ impl Model {
         settings: &ModelSettings,
         prompts: &Prompts,
     ) -> Self {
-        let identity =
-            json!([profile.name, settings.model, settings.extra, prompts.sources("model/")]);
+        let identity = json!([
+            profile.name,
+            settings.model,
+            settings.extra,
+            backend.revision(),
+            prompts.sources("model/")
+        ]);
         Self(Arc::new(Shared {
             identity: Digest::of([identity.to_string()]),
             gate: Gate::new(profile.concurrency, settings.timeout() / 10),
@@ -91,9 +96,13 @@ impl Model {
         self.0.gate.add_load(*lock(&self.0.usage))
     }
 
-    /// The expected cost of one call.
+    /// The expected cost of one call. The embedded model reads a prefix once, so it is left out.
     pub fn forecast_cost(&self, request: &Request, expected_output_tokens: u32) -> Cost {
-        let input = estimate_tokens(&self.0.backend.prompt_text(&Attempt::first(request)));
+        let mut attempt = Attempt::first(request);
+        if self.profile().embedded {
+            attempt.request.prefix = "".into();
+        }
+        let input = estimate_tokens(&self.0.backend.prompt_text(&attempt));
         let output = expected_output_tokens.into();
         self.profile().cost_of_call(Tokens { input, cached: 0, output })
     }

@@ -19,6 +19,11 @@ pub(super) type Progress = std::sync::Arc<dyn Fn(Preparing) + Send + Sync>;
 
 #[async_trait]
 pub(super) trait Backend: Send + Sync {
+    /// Changes when the weights behind the model's name do, where that can be known.
+    fn revision(&self) -> String {
+        String::new()
+    }
+
     async fn prepare(&self, _progress: Progress) -> Result<(), String> {
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod ask;
 mod backend;
 mod counters;
+mod embedded;
 mod gate;
 mod ledger;
 mod models;
@@ -17,6 +18,7 @@ mod settings;
 pub use ask::{Model, ModelError};
 pub use backend::Preparing;
 pub use counters::Usage;
+pub use embedded::DEFAULT_EMBEDDED;
 pub use gate::Urgency;
 pub use ledger::{Ledger, MemoryLedger, OverBudget};
 pub use models::Models;

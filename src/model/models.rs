@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Model, ModelEnvironment, ModelSettings, Prompts, SettingsError, openai};
+use super::{
+    DEFAULT_EMBEDDED, Model, ModelEnvironment, ModelSettings, Prompts, SettingsError, embedded,
+    openai,
+};
 
+/// Names the default embedded model, even when a server is set up.
+const EMBEDDED: &str = "embedded";
 const DEFAULT_HOSTED: &str = "gpt-4.1-mini";
 
 #[derive(Clone, Debug)]
@@ -23,7 +28,8 @@ impl Models {
     ) -> Result<Self, SettingsError> {
         let default = default_name(&configured, environment)?;
         configured.entry(default.clone()).or_insert_with(|| ModelSettings {
-            embedded: !environment.names_a_server(),
+            model: (default != EMBEDDED).then(|| default.clone()),
+            embedded: default == EMBEDDED || !environment.names_a_server(),
             ..ModelSettings::default()
         });
         let build = |(name, settings): (String, ModelSettings)| {
@@ -65,10 +71,14 @@ impl Model {
         prompts: &Prompts,
     ) -> Result<Self, SettingsError> {
         let invalid = |problem| SettingsError::Invalid { model: name.to_owned(), problem };
-        let id = settings.model.as_deref().unwrap_or(name);
-        let (mut profile, backend) =
-            openai::set_up(id, settings, environment, prompts).map_err(invalid)?;
-        if name != "default" && name != id {
+        let id = settings.model.as_deref().unwrap_or(if settings.embedded {
+            DEFAULT_EMBEDDED
+        } else {
+            name
+        });
+        let set_up = if settings.embedded { embedded::set_up } else { openai::set_up };
+        let (mut profile, backend) = set_up(id, settings, environment, prompts).map_err(invalid)?;
+        if !["default", EMBEDDED].contains(&name) {
             profile.name = name.to_owned();
         }
         Ok(Self::assemble(profile, backend, settings, prompts))
@@ -83,6 +93,7 @@ fn default_name(
     match environment.model.as_ref().or(listed) {
         Some(name) => Ok(name.clone()),
         None if environment.base_url.is_some() => Err(SettingsError::NoModelNamed),
-        None => Ok(DEFAULT_HOSTED.into()),
+        None if environment.api_key.is_some() => Ok(DEFAULT_HOSTED.into()),
+        None => Ok(EMBEDDED.into()),
     }
 }
