@@ -28,6 +28,29 @@ pub enum Action {
     Finalize(Finalize),
 }
 
+impl Action {
+    /// The ids and the condition by which it chooses records, if it is an action that does.
+    pub fn selection(&self) -> Option<(&[RecordId], Option<&Condition>)> {
+        match self {
+            Self::SetExample(example) => Some((&example.records, example.condition.as_ref())),
+            Self::SetBounds(bounds) => Some((&bounds.records, bounds.condition.as_ref())),
+            Self::Adjust(adjust) => Some((&adjust.records, adjust.condition.as_ref())),
+            Self::EditRule(rule) => Some((&[], rule.condition.as_ref())),
+            _ => None,
+        }
+    }
+
+    /// The records that it names other than by a selection.
+    pub fn other_records(&self) -> Vec<&RecordId> {
+        match self {
+            Self::CorrectValue(fix) => vec![&fix.record],
+            Self::SetOrder(order) => vec![&order.higher, &order.lower],
+            Self::RedefineCriterion(new) => new.true_for.iter().chain(&new.false_for).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// Give records an exact score, chosen by id or by a condition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

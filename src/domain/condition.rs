@@ -6,7 +6,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Level;
+use super::{Level, parse_number};
 
 /// Holds when every test of any one inner list holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +48,26 @@ pub enum Value {
     Truth(bool),
     Number(f64),
     Text(String),
+}
+
+impl Value {
+    /// As a criterion's value: true is 1 and false is 0, quoted or not.
+    pub fn number(&self) -> Option<f64> {
+        match self {
+            Self::Truth(truth) => Some((*truth).into()),
+            Self::Number(number) => Some(*number),
+            Self::Text(text) => parse_number(text).or_else(|| parse_truth(text).map(f64::from)),
+        }
+    }
+}
+
+/// Reads true or false as people write them in a spreadsheet.
+pub fn parse_truth(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "true" | "yes" | "y" | "1" => Some(true),
+        "false" | "no" | "n" | "0" => Some(false),
+        _ => None,
+    }
 }
 
 /// Describes part of a score group.

@@ -1,6 +1,7 @@
 //! The words of the product, as plain data. Nothing here does I/O.
 
 mod action;
+mod action_text;
 mod actor;
 mod board;
 mod condition;

@@ -11,7 +11,9 @@ pub mod labels;
 pub mod pairs;
 mod placement;
 mod ridge;
+pub mod rules;
 mod signals;
+pub mod solve;
 mod strengths;
 
 pub use agreement::{Agreement, agreement, confidence, spearman};
