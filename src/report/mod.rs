@@ -1,1 +1,11 @@
-//! report
+//! Charts of a board, as pictures for chat and as text for terminals.
+
+mod chart;
+mod chart_canvas;
+mod chart_trend;
+mod histogram;
+
+pub use chart::{change_chart, distribution_chart};
+pub use chart_canvas::ChartError;
+pub use chart_trend::{TrendPoint, trend_chart};
+pub use histogram::histogram;
