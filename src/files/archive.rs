@@ -8,6 +8,10 @@ use super::error::Fault;
 use super::limits::{MAX_DOCUMENTS, MAX_UNPACKED_BYTES};
 use super::upload::Upload;
 
+/// Parts of a workbook that are held in memory whole, at many times their size.
+const MAX_TAGS: [(&str, usize); 3] =
+    [("sharedstrings", 20_000_000), ("styles", 1_000_000), ("workbook.xml", 1_000_000)];
+
 pub(super) struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,
 }
@@ -64,7 +68,17 @@ impl<'a> Archive<'a> {
     /// The packed bytes, for a reader that has no limit of its own, once no part proves larger
     /// than it claims.
     pub fn verified(mut self) -> Result<&'a [u8], Fault> {
-        (0..self.zip.len()).try_for_each(|index| self.unpack(index, &mut io::sink()))?;
+        for index in 0..self.zip.len() {
+            let mut tags = TagCount(0);
+            self.unpack(index, &mut tags)?;
+            let name = self.zip.name_for_index(index).and_then(Result::ok).unwrap_or_default();
+            let name = name.to_lowercase();
+            if MAX_TAGS.iter().any(|(part, most)| name.contains(part) && tags.0 > *most) {
+                return Err(Fault::too_large(
+                    "it holds too many texts or styles. Save the sheet as CSV",
+                ));
+            }
+        }
         Ok(self.zip.into_inner().into_inner())
     }
 
@@ -77,6 +91,20 @@ impl<'a> Archive<'a> {
         if io::copy(&mut part.take(claimed + 1), into).map_err(Fault::damaged)? > claimed {
             return Err(Fault::damaged("a part is larger than it says"));
         }
+        Ok(())
+    }
+}
+
+/// Counts the XML tags written to it.
+struct TagCount(usize);
+
+impl Write for TagCount {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.iter().filter(|&&byte| byte == b'<').count();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }

@@ -178,10 +178,7 @@ fn pick_id(table: &mut Table, columns: &Columns) -> Option<usize> {
     if let Some(id) = table.find(ID_NAMES).filter(|&id| is_free(columns, id)) {
         return Some(id);
     }
-    let is_named_so = |&column: &usize| {
-        let words = words(&table.headers[column]);
-        words.len() <= 3 && words.last().is_some_and(|last| ID_WORDS.contains(&last.as_str()))
-    };
+    let is_named_so = |&column: &usize| ends_as_id(&words(&table.headers[column]));
     let free = (0..table.headers.len()).filter(|&column| is_free(columns, column));
     let likely = free.filter(is_named_so).collect_vec();
     let identifies =
@@ -202,30 +199,51 @@ fn pick_text(
     let open = (0..own_columns.min(table.headers.len()))
         .filter(|&column| is_free(columns, column) && !is_label_like(&table.headers[column]))
         .collect_vec();
-    let is_heading =
-        |column: usize| HEADING_NAMES.iter().any(|name| same_name(name, &table.headers[column]));
-    let merit = |column: usize| {
-        let (name, letters) = (&table.headers[column], wordiness(table, column));
-        let words = words(name);
-        let is_id = words.last().is_some_and(|last| ID_WORDS.contains(&last.as_str()));
-        match () {
-            _ if same_name(name, "text") => usize::MAX,
-            _ if is_heading(column) || is_id => letters.min(1),
-            _ if has_word(&words, TEXT_WORDS) => letters * 8 + usize::from(words.len() == 1),
-            _ => letters * 2,
-        }
-    };
-    let merits = open.iter().rev().map(|&column| (merit(column), column));
-    let Some((_, main)) = merits.filter(|(merit, _)| *merit > 0).max_by_key(|(merit, _)| *merit)
-    else {
+    let merits = open.iter().rev().map(|&column| (text_merit(table, column), column));
+    let Some((1.., main)) = merits.max_by_key(|(merit, _)| *merit) else {
         let choices = table.choices();
         return Err(
-            table.invalid(format!("no column looks like text to score. Name one. {choices}"))
+            table.invalid(format!("no column holds text to score. Name one to read. {choices}"))
         );
     };
-    let is_read =
-        |&column: &usize| column == main || is_heading(column) && wordiness(table, column) > 0;
+    let is_read = |&column: &usize| {
+        column == main || is_heading(&table.headers[column]) && wordiness(table, column) > 0
+    };
     Ok(open.into_iter().filter(is_read).collect())
+}
+
+/// How likely a column is to be the text: by its length, and more so under a fitting name.
+fn text_merit(table: &Table, column: usize) -> usize {
+    let (name, letters) = (&table.headers[column], wordiness(table, column));
+    let words = words(name);
+    if same_name(name, "text") {
+        usize::MAX
+    } else if ends_as_id(&words) {
+        0
+    } else if is_heading(name) {
+        letters.min(40)
+    } else if has_word(&words, TEXT_WORDS) {
+        letters * if words.len() == 1 { 10 } else { 8 }
+    } else if table.headers.len() > 1 && is_category(table, column) {
+        0
+    } else {
+        letters * 2
+    }
+}
+
+/// Whether a column repeats a few short values, as one of labels under any name does.
+fn is_category(table: &Table, column: usize) -> bool {
+    let sample =
+        table.column(column).filter(|cell| !cell.is_empty()).take(MEASURED_ROWS).collect_vec();
+    sample.iter().all(|cell| cell.len() < 24) && 2 * sample.iter().unique().count() <= sample.len()
+}
+
+pub(super) fn is_heading(name: &str) -> bool {
+    HEADING_NAMES.iter().any(|heading| same_name(heading, name))
+}
+
+fn ends_as_id(words: &[String]) -> bool {
+    words.len() <= 3 && words.last().is_some_and(|last| ID_WORDS.contains(&last.as_str()))
 }
 
 /// A name's words in lower case: `ticketID`, `rater2` and `gold_label` each come apart.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use quick_xml::events::Event;
+use unicode_normalization::UnicodeNormalization;
 
 use super::archive::{Archive, is_litter, too_many_files, unpacks_too_large};
 use super::error::{Fault, FileError, quoted, some_of};
@@ -18,6 +19,9 @@ pub(super) const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "xlsx", "json", "js
 const DOCUMENT_EXTENSIONS: &[&str] = &["docx", "pdf", "md", "markdown", "txt", "text"];
 /// Documents in formats that are not read. Each is still somebody's work, so it keeps a row.
 const UNREAD_EXTENSIONS: &[&str] = &["doc", "odt", "rtf", "pages"];
+
+/// So many bytes are past the limit, in any script.
+const SURELY_TOO_LONG: usize = 5 * MAX_CELL_CHARS;
 
 /// One document's text, with a blank line between paragraphs. A table comes as a line for each row.
 pub fn read_document(upload: &Upload) -> Result<String, FileError> {
@@ -42,7 +46,8 @@ pub(super) fn table(name: &str, files: &[Upload]) -> Result<Table, FileError> {
     let folder = common_folder(&documents);
     let (mut grid, mut unread, mut room) = (Grid::default(), Vec::new(), MAX_UNPACKED_BYTES);
     for (index, document) in documents.iter().enumerate() {
-        let id = &document.name[folder.len()..];
+        // A Mac stores "é" as two characters, which nobody types in a file of labels.
+        let id = &document.name[folder.len()..].nfc().collect::<String>()[..];
         let text = text_of(document, &mut room).unwrap_or_else(|fault| {
             unread.push(format!("{} ({})", quoted(id), fault.cause));
             String::new()
@@ -83,6 +88,7 @@ fn common_folder<'a>(files: &[&'a Upload]) -> &'a str {
 /// `room` is what may still be unpacked, and falls to 0 when that is exceeded.
 fn text_of(upload: &Upload, room: &mut usize) -> Result<String, Fault> {
     let text = match upload.content()? {
+        Content::Text(text) if text.len() > SURELY_TOO_LONG => return Err(too_much_text()),
         Content::Text(text) if !upload.has_extension(TABLE_EXTENSIONS) => unix_lines(&text),
         Content::Pdf => pdf::text(&upload.bytes, room)?,
         Content::Word(archive) => word_text(archive, room)?,
@@ -91,9 +97,7 @@ fn text_of(upload: &Upload, room: &mut usize) -> Result<String, Fault> {
     };
     match text.trim() {
         "" => Err(Fault::invalid("it holds no text")),
-        text if text.chars().nth(MAX_CELL_CHARS).is_some() => {
-            Err(Fault::too_large(format!("it has more than {MAX_CELL_CHARS} characters. Split it")))
-        }
+        text if text.chars().nth(MAX_CELL_CHARS).is_some() => Err(too_much_text()),
         text => Ok(text.to_owned()),
     }
 }
@@ -107,7 +111,7 @@ fn table_text(table: &Table) -> String {
     let mut text = String::new();
     // Names repeat on every row, so stop once the limit is surely passed.
     for row in &table.rows {
-        if text.len() <= 4 * MAX_CELL_CHARS {
+        if text.len() <= SURELY_TOO_LONG {
             text += &(paragraph(row) + "\n\n");
         }
     }
@@ -120,7 +124,7 @@ fn word_text(mut archive: Archive, room: &mut usize) -> Result<String, Fault> {
     *room = room.saturating_sub(xml.len());
     let mut reader = quick_xml::Reader::from_reader(xml.as_slice());
     let (mut text, mut in_text, mut in_cells) = (String::new(), false, 0usize);
-    loop {
+    while text.len() <= SURELY_TOO_LONG {
         match reader.read_event().map_err(Fault::damaged)? {
             Event::Start(tag) => match tag.local_name().as_ref() {
                 "t" => in_text = true,
@@ -157,13 +161,18 @@ fn word_text(mut archive: Archive, room: &mut usize) -> Result<String, Fault> {
                 let escaped = format!("&{};", entity.xml10_content());
                 text += &quick_xml::escape::unescape(&escaped).map_err(Fault::damaged)?;
             }
-            Event::Eof => return Ok(text),
+            Event::Eof => break,
             _ => {}
         }
     }
+    Ok(text)
 }
 
 fn end_with(text: &mut String, ending: &str) {
     text.truncate(text.trim_end().len());
     *text += ending;
+}
+
+fn too_much_text() -> Fault {
+    Fault::too_large(format!("it has more than {MAX_CELL_CHARS} characters. Split it"))
 }

@@ -199,7 +199,7 @@ fn field(text: &str) -> Cow<'_, str> {
     });
     let guard =
         if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative { "\t" } else { "" };
-    if guard.is_empty() && !text.contains([',', ';', '\t', '"', '\n', '\r']) {
+    if guard.is_empty() && !text.contains([',', ';', '|', '\t', '"', '\n', '\r']) {
         return text.into();
     }
     format!("\"{guard}{}\"", text.replace('"', "\"\"")).into()

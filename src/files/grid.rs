@@ -11,6 +11,8 @@ use crate::domain::{parse_number, same_name};
 
 /// How many rows are looked at to find the separator, the sheet and the header.
 pub(super) const SAMPLE_ROWS: usize = 40;
+/// Excel may save blank cells out to the edge of its sheet.
+const SHEET_COLUMNS: usize = 16_384;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Line {
@@ -53,9 +55,13 @@ impl Line {
     }
 
     pub fn set(&mut self, column: usize, text: &str) -> Result<(), Fault> {
-        let text = text.trim();
+        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
         if column >= MAX_COLUMNS {
-            return if text.is_empty() { Ok(()) } else { Err(too_wide(self.number)) };
+            return if text.is_empty() && column < SHEET_COLUMNS {
+                Ok(())
+            } else {
+                Err(too_wide(self.number))
+            };
         }
         if text.len() > MAX_CELL_CHARS && text.chars().nth(MAX_CELL_CHARS).is_some() {
             return Err(Fault::too_large(format!(
@@ -66,7 +72,7 @@ impl Line {
         if self.cells.len() <= column {
             self.cells.resize(column + 1, Arc::default());
         }
-        if text.contains('\r') {
+        if text.contains('\r') || text.contains('\0') {
             self.cells[column] = unix_lines(text).into();
         } else if !text.is_empty() {
             self.cells[column] = text.into();
@@ -85,7 +91,8 @@ impl Line {
 impl Grid {
     pub fn push(&mut self, line: Line) -> Result<(), Fault> {
         if line.extent() == 0 {
-            return Ok(());
+            // Blank rows take no memory, but they take time.
+            return if line.number > 4 * MAX_ROWS { Err(too_long()) } else { Ok(()) };
         }
         self.width = self.width.max(line.cells.len());
         self.bytes += line.filled().map(str::len).sum::<usize>();
@@ -136,7 +143,7 @@ impl Grid {
 }
 
 pub(super) fn unix_lines(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "")
 }
 
 pub(super) fn is_number(cell: &str) -> bool {

@@ -4,6 +4,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::error::{Fault, FileError, quoted, rows, some_of};
 use super::grid::Line;
 use super::table::Table;
@@ -62,7 +64,7 @@ pub fn comparisons_from(table: &Table, records: &Records) -> Result<Vec<Comparis
     }
     let (a, b, verdict) = match (table.find(A), table.find(&["winner"]), table.find(&["loser"])) {
         (None, Some(winner), Some(loser)) => (winner, loser, None),
-        _ => (table.require(A)?, table.require(B)?, Some(table.require(VERDICT)?)),
+        _ => (table.require(A)?, table.require(B)?, Some(judged_column(table, VERDICT)?)),
     };
     let weight = table.find(&["weight"]);
     each_row(table, |line| {
@@ -102,7 +104,7 @@ pub fn ratings_from(
     if table.headers.is_empty() {
         return Ok(Vec::new());
     }
-    let (id, score) = (table.require(&id_names(records))?, table.require(SCORE)?);
+    let (id, score) = (table.require(&id_names(records))?, judged_column(table, SCORE)?);
     let judge = table.find(JUDGE);
     each_row(table, |line| {
         let text = records.get(row_of(records, line, id)?).text;
@@ -112,7 +114,8 @@ pub fn ratings_from(
         let judge = match judge.map(|column| &line.cells[column]) {
             None => "imported".into(),
             Some(name) if name.is_empty() => return Err("the judge has no name".to_owned()),
-            Some(name) => name.clone().into(),
+            Some(name) if name.is_ascii() => name.clone().into(),
+            Some(name) => name.nfc().collect::<String>().into(),
         };
         Ok(Some(Rating::new(text, judge, level)))
     })
@@ -127,7 +130,8 @@ pub fn labels_from(
     if table.headers.is_empty() {
         return Ok(Vec::new());
     }
-    let (id, score) = (table.require(&id_names(records))?, table.require(&label_names(records))?);
+    let (id, score) =
+        (table.require(&id_names(records))?, judged_column(table, &label_names(records))?);
     let who = table.find(WHO);
     let mut given = HashMap::new();
     each_row(table, |line| {
@@ -184,6 +188,16 @@ fn each_row<'a, T>(
     }
 }
 
+/// The column of verdicts or scores. One that is blank all the way down was never filled in.
+fn judged_column(table: &Table, names: &[&str]) -> Result<usize, FileError> {
+    let column = table.require(names)?;
+    if !table.is_empty() && table.column(column).all(str::is_empty) {
+        let name = quoted(&table.headers[column]);
+        return Err(table.invalid(format!("{name} is blank in every row. Fill it in")));
+    }
+    Ok(column)
+}
+
 fn id_names(records: &Records) -> Vec<&str> {
     let columns = records.columns();
     ID.iter().copied().chain(columns.id.map(|id| columns.names[id].as_str())).collect()
@@ -196,12 +210,26 @@ fn label_names(records: &Records) -> Vec<&str> {
 
 fn row_of(records: &Records, line: &Line, column: usize) -> Result<Row, String> {
     let id = &line.cells[column];
-    records.find(&id.clone().into()).ok_or_else(|| format!("no record has the id {}", quoted(id)))
+    // Data frames write the id 7 as 7.0, and systems differ in how they store accents.
+    let respelled = || {
+        let whole = id.strip_suffix(".0").unwrap_or(id).to_owned();
+        [whole, id.nfc().collect(), id.nfd().collect()]
+            .into_iter()
+            .find_map(|id| records.find(&id.into()))
+    };
+    records
+        .find(&id.clone().into())
+        .or_else(respelled)
+        .ok_or_else(|| format!("no record has the id {}", quoted(id)))
 }
 
 fn level_in(cell: &str, scale: &Scale) -> Result<Option<Level>, String> {
     let level = (!cell.is_empty()).then(|| scale.level(&cell.into())).transpose();
-    level.map_err(|_| format!("{} is not a score on the scale {scale}", quoted(cell)))
+    level.map_err(|_| {
+        let fix =
+            if parse_number(cell).is_some() { "" } else { " (for no score, leave the cell blank)" };
+        format!("{} is not a score on the scale {scale}{fix}", quoted(cell))
+    })
 }
 
 fn verdict_in(cell: &str, a: &str, b: &str) -> Result<Verdict, String> {

@@ -18,6 +18,8 @@ mod pdf;
 mod records;
 mod sample;
 mod table;
+#[cfg(test)]
+mod tests;
 mod upload;
 mod workbook;
 

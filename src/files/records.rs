@@ -140,7 +140,8 @@ pub fn more_records_from(mut table: Table, board: &Records) -> Result<Intake, Fi
     if let Some(id) = columns.id {
         stand_in(id, &["id", document::ID_COLUMN]);
     }
-    if let Some(&text) = columns.read.last() {
+    let main = columns.read.iter().find(|&&column| !columns::is_heading(&columns.names[column]));
+    if let Some(&text) = main.or(columns.read.last()) {
         stand_in(text, &["text"]);
     }
     if columns.read.iter().all(|&column| sources[column].is_none()) {
@@ -149,6 +150,10 @@ pub fn more_records_from(mut table: Table, board: &Records) -> Result<Intake, Fi
             "there is no column {wanted}, which this board reads. {}",
             table.choices()
         )));
+    }
+    for &lacking in columns.read.iter().filter(|&&column| sources[column].is_none()) {
+        let name = quoted(&columns.names[lacking]);
+        table.notes.push(format!("There is no column {name}, so these are read without it."));
     }
     let id_source = columns.id.map_or_else(|| table.find(ID_NAMES), |id| sources[id]);
     let ids = match id_source {

@@ -84,6 +84,9 @@ impl Table {
     }
 
     pub(super) fn choices(&self) -> String {
+        if self.headers.is_empty() {
+            return "The table is empty".to_owned();
+        }
         format!("The columns are {}", some_of(self.headers.iter().map(|name| quoted(name)), 20))
     }
 
@@ -188,7 +191,7 @@ impl Table {
 
 fn is_total(line: &Line) -> bool {
     let (sums, words): (Vec<_>, Vec<_>) = line.filled().partition(|cell| is_number(cell));
-    let names = ["total", "totals", "total:", "grand total", "sum", "average"];
+    let names = ["total", "totals", "total:", "grand total"];
     matches!(words[..], [word] if names.iter().any(|name| same_name(word, name)))
         && !sums.is_empty()
         && !is_number(line.filled().next().unwrap_or(""))

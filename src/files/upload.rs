@@ -70,6 +70,7 @@ impl Upload {
     pub(super) fn content(&self) -> Result<Content<'_>, Fault> {
         match self.bytes.as_slice() {
             bytes if bytes.len() > MAX_UPLOAD_BYTES => Err(upload_too_large()),
+            bytes if bytes.trim_ascii().is_empty() => Err(Fault::invalid("the file is empty")),
             [b'%', b'P', b'D', b'F', b'-', ..] => Ok(Content::Pdf),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => packed(Archive::open(&self.bytes)?),
             [0xD0, 0xCF, 0x11, 0xE0, ..] => Err(Fault::unsupported(
@@ -98,7 +99,9 @@ fn packed(archive: Archive) -> Result<Content, Fault> {
 fn plain(text: Cow<str>) -> Result<Content, Fault> {
     let start = text.trim_start().chars().take(2000).collect::<String>().to_lowercase();
     let markup = start.starts_with('<');
-    if text.contains('\0') {
+    // A stray control character is litter from an export. Many of them are not text at all.
+    let controls = start.chars().filter(|c| c.is_ascii_control() && !"\t\n\r\x1b".contains(*c));
+    if controls.count() > 2 + start.chars().count() / 25 {
         Err(Fault::unsupported(
             "this is not a table or a document. Send CSV, TSV, XLSX, JSON, JSON Lines, DOCX, PDF, ZIP or UTF-8 text",
         ))
