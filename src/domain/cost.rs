@@ -52,4 +52,7 @@ pub struct Forecast {
     pub models: Vec<String>,
     pub cost: Cost,
     pub seconds: f64,
+    /// What people should know before they agree, such as records too long to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }

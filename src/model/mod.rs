@@ -22,7 +22,7 @@ pub use embedded::DEFAULT_EMBEDDED;
 pub use gate::Urgency;
 pub use ledger::{Ledger, MemoryLedger, OverBudget};
 pub use models::Models;
-pub use profile::{Price, Profile, Speed, estimate_tokens};
+pub use profile::{Price, Profile, Speed, estimate_tokens, generous_tokens};
 pub use prompts::{PromptError, Prompts};
 pub use request::{Answer, Example, Request, Tool, ToolCall, Turn, Want};
 pub use schema::Schema;

@@ -52,7 +52,7 @@ pub fn estimate_tokens(text: &str) -> u64 {
 }
 
 /// An estimate that errs high, for budgets and for servers that cut long prompts silently.
-pub(super) fn generous_tokens(text: &str) -> u64 {
+pub fn generous_tokens(text: &str) -> u64 {
     let twelfths = text.bytes().map(|byte| match byte {
         b'a'..=b'z' | b' ' => 3,
         b'A'..=b'Z' => 6,

@@ -1,3 +1,4 @@
 //! Fakes and helpers that the tests share.
 
+pub mod fake_judge;
 pub mod fake_model;

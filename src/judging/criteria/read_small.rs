@@ -1,0 +1,96 @@
+//! Values and ratings from the embedded model's logits, one choice at a time.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::read::Gaps;
+use crate::domain::{Criterion, CriterionKind, Fact, JudgeName, Level, Rating, TextNo};
+use crate::judging::desk::{Desk, Shown};
+use crate::judging::round::{Form, Questions, chances};
+use crate::judging::{JudgingError, Question};
+use crate::model::Want;
+
+/// Options are single digits, which are one token each.
+const DIGITS: std::ops::RangeInclusive<i32> = 0..=9;
+const MOST_RATING_OPTIONS: usize = 9;
+
+pub(super) struct SmallReader<'a> {
+    criteria: &'a [Criterion],
+    /// By criterion. `None` where its values are not all digits.
+    value_forms: Vec<Option<Arc<Form>>>,
+    rating_form: Arc<Form>,
+    /// The scale is put to the model as 1 to this.
+    rating_options: usize,
+    top: Level,
+    judge: JudgeName,
+}
+
+impl<'a> SmallReader<'a> {
+    pub fn new(desk: &Desk, criteria: &'a [Criterion]) -> Result<Self, JudgingError> {
+        let form = |body, want| desk.form(["compare/small", body], json!({}), want, 1);
+        let value_form = |criterion: &Criterion| {
+            let want = match criterion.kind {
+                CriterionKind::Boolean => Some(Want::choice(["No", "Yes"])),
+                kind => (kind.values().all(|value| DIGITS.contains(&value)))
+                    .then(|| Want::choice(kind.values().map(|value| value.to_string()))),
+            };
+            want.map(|want| form("criteria/small_value", want)).transpose()
+        };
+        let scale = desk.board.scale();
+        let rating_options = scale.width().min(MOST_RATING_OPTIONS);
+        let ratings = Want::choice((1..=rating_options).map(|option| option.to_string()));
+        Ok(Self {
+            criteria,
+            value_forms: criteria.iter().map(value_form).try_collect()?,
+            rating_form: form("criteria/small_rating", ratings)?,
+            rating_options,
+            top: scale.top(),
+            judge: desk.model.profile().name.as_str().into(),
+        })
+    }
+
+    /// Asks for the gaps that a choice can fill, and leaves the others in `gaps`.
+    /// The questions all start with the record, so the model reads it once.
+    pub fn take(&self, text: TextNo, record: &Shown, gaps: &mut Gaps) -> Questions {
+        let mut questions = Questions::new();
+        gaps.values.retain(|&at| {
+            let question = self.value(text, record, at);
+            let left = question.is_none();
+            questions.extend(question);
+            left
+        });
+        if std::mem::take(&mut gaps.rating) {
+            questions.push(self.rating(text, record));
+        }
+        questions
+    }
+
+    fn value(&self, text: TextNo, record: &Shown, at: usize) -> Option<Box<dyn Question>> {
+        let criterion = &self.criteria[at];
+        let (key, values) = (criterion.key(), criterion.kind.values());
+        let shown = json!({"record": record, "criterion": criterion});
+        Some(self.value_forms[at].as_ref()?.question(vec![text], shown, move |answer| {
+            let mean = mean_option(&chances(answer, values.clone().count())?);
+            let value = values.start() + mean.round() as i32;
+            Ok(vec![Fact::Measured { text, criterion: key, value }])
+        }))
+    }
+
+    fn rating(&self, text: TextNo, record: &Shown) -> Box<dyn Question> {
+        let (options, top, judge) = (self.rating_options, self.top, self.judge.clone());
+        let shown = json!({"record": record, "last": options});
+        self.rating_form.question(vec![text], shown, move |answer| {
+            let share = mean_option(&chances(answer, options)?) / (options - 1) as f32;
+            let expected = share * f32::from(top.0);
+            let rating = Rating::new(text, judge.clone(), Level(expected.round() as u8));
+            Ok(vec![Fact::Rated(Rating { expected: Some(expected), ..rating })])
+        })
+    }
+}
+
+fn mean_option(chances: &[f32]) -> f32 {
+    let weighted: f32 = chances.iter().enumerate().map(|(at, chance)| at as f32 * chance).sum();
+    weighted / chances.iter().sum::<f32>().max(f32::MIN_POSITIVE)
+}
