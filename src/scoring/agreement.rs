@@ -88,3 +88,38 @@ pub(super) fn mid_rank(sorted: &[f64], value: f64) -> f64 {
     let through = sorted.partition_point(|&other| other <= value);
     (below + through) as f64 / (2 * sorted.len()) as f64
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const A: [u8; 12] = [0, 1, 1, 2, 4, 4, 5, 0, 2, 5, 1, 4];
+    const B: [u8; 12] = [0, 2, 1, 2, 5, 4, 4, 1, 0, 5, 1, 2];
+
+    /// From scikit-learn 1.9.1's `cohen_kappa_score` with `labels=range(6)`, and SciPy's `spearmanr`.
+    #[test]
+    fn figures_match_scikit_learn_with_an_unused_level() {
+        let pairs = A.into_iter().zip(B);
+        let agreed =
+            agreement(&pairs.clone().map(|(a, b)| (Level(a), Level(b))).collect_vec(), 6).unwrap();
+        assert!((agreed.qwk.unwrap() - 0.841_059_602_649).abs() < 1e-9);
+        assert_eq!((agreed.count, agreed.exact, agreed.mae), (12, 0.5, 8.0 / 12.0));
+        let ranked = spearman(&pairs.map(|(a, b)| (a.into(), b.into())).collect_vec());
+        assert!((ranked.unwrap() - 0.8).abs() < 1e-9);
+    }
+
+    #[test]
+    fn undefined_figures_are_absent() {
+        assert_eq!(agreement(&[], 5), None);
+        assert_eq!(agreement(&[(Level(2), Level(2)); 3], 5).unwrap().qwk, None);
+        assert_eq!(spearman(&[(1.0, 2.0), (1.0, 3.0)]), None);
+    }
+
+    #[test]
+    fn confidence_sums_to_one_over_the_scale() {
+        let chances = (0..4)
+            .map(|level| confidence(Estimate::at(2.8, 0.7), Level(level), 4).unwrap())
+            .collect_vec();
+        assert!((chances.iter().sum::<f64>() - 1.0).abs() < 1e-9 && chances.is_sorted());
+    }
+}

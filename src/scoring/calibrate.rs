@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::agreement::{dot, moments};
 use super::placement::{curve_through, position_on};
 use super::ridge::Ridge;
+use super::shares::corrected_shares;
 use super::signals::Signals;
 use crate::domain::{Board, Calibration, Consensus, Estimate, Feature, Level, Row, Signal, TextNo};
 
@@ -16,16 +17,14 @@ const PENALTIES: [f64; 9] = [1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1e3, 1e4, 1e5];
 /// With more features than this, only the first is multiplied with the others.
 const MOST_CROSSED: usize = 12;
 /// With this many labels, the ridge's correction counts for half.
-const HALF_TRUST: f64 = 20.0;
-/// How far off the uncalibrated share below a boundary is expected to be, at the least.
-const SHARE_DOUBT: f64 = 0.08;
+const HALF_TRUST: f64 = 40.0;
 const FOLDS: usize = 5;
 
 /// A text with an estimate to correct.
 struct Point {
     text: TextNo,
     position: f64,
-    level: usize,
+    level: Level,
     features: Vec<f64>,
 }
 
@@ -49,7 +48,7 @@ pub(super) fn calibrate(
     let features = signals.features(named, texts, |text| Some(base[text.index()]));
     let point = |&text: &TextNo| {
         let estimate = base[text.index()];
-        let (position, level) = (estimate.position()?, estimate.nearest(width)?.index());
+        let (position, level) = (estimate.position()?, estimate.nearest(width)?);
         Some(Point {
             text,
             position,
@@ -133,7 +132,7 @@ fn learn(
         let tried = PENALTIES.map(|alpha| (alpha, ridge.held_out_errors(alpha)));
         let best = tried.iter().min_by(|(_, a), (_, b)| dot(a, a).total_cmp(&dot(b, b)));
         let (alpha, errors) = best.expect("there are penalties to try");
-        let trust = examples.len() as f64 / (examples.len() as f64 + HALF_TRUST);
+        let trust = 1.0 / (1.0 + (HALF_TRUST / examples.len() as f64).powi(2));
         weights = ridge.weights(*alpha);
         let fitted = rows.iter().map(|row| dot(row, &weights)).collect_vec();
         let intercept = moments(targets.iter().zip(&fitted).map(|(t, f)| t - f)).0;
@@ -151,7 +150,10 @@ fn learn(
     let tied = merits.iter().map(|merit| merit.to_bits()).counts();
     unseen.retain(|&(point, _)| tied[&merits[point].to_bits()] == 1);
     unseen.into_iter().for_each(|(point, merit)| merits[point] = merit);
-    let curve = curve_through(merits.into_iter(), &shares(points, examples, width));
+    let random = examples.iter().filter(|example| example.label.random);
+    let sample = random.map(|e| (points[e.point].level, e.label.level)).collect_vec();
+    let shares = corrected_shares(points.iter().map(|point| point.level), &sample, width);
+    let curve = curve_through(merits.into_iter(), &shares);
     Calibration { features: features.to_vec(), slope, weights, curve, spread: 0.0 }
 }
 
@@ -171,32 +173,54 @@ fn second_order(features: &[f64]) -> Vec<f64> {
     features.iter().copied().chain(products.map(|product| 0.5 * product)).collect()
 }
 
-/// Each level's share: the uncalibrated one, moved as far as the random labels show it to be off.
-fn shares(points: &[Point], examples: &[Example], width: usize) -> Vec<f64> {
-    let random = examples.iter().filter(|example| example.label.random).collect_vec();
-    let count = random.len() as f64;
-    let levels = points.iter().map(|point| point.level).counts();
-    let mut under = 0;
-    let mut boundaries = Vec::new();
-    for level in 0..width - 1 {
-        under += levels.get(&level).unwrap_or(&0);
-        let share = under as f64 / points.len() as f64;
-        let below = |found: usize| f64::from(u8::from(found <= level));
-        let pairs =
-            random.iter().map(|e| (below(points[e.point].level), below(e.label.level.index())));
-        // A regression estimate: where labels follow the base, the luck of the draw cancels.
-        let ((x, x_variance), (y, _)) =
-            (moments(pairs.clone().map(|p| p.0)), moments(pairs.clone().map(|p| p.1)));
-        let products: f64 = pairs.clone().map(|p| (p.0 - x) * (p.1 - y)).sum();
-        let follows = ((products + 0.5) / (count * x_variance + 0.5)).clamp(0.0, 1.0);
-        let (_, scatter) = moments(pairs.map(|p| p.1 - follows * p.0));
-        let noise = (count * scatter + 0.25) / (count * count).max(1e-9);
-        let gap = if random.is_empty() { 0.0 } else { y + follows * (share - x) - share };
-        boundaries.push((share, gap, noise));
+#[cfg(test)]
+mod tests {
+    use crate::scoring::estimates;
+    use crate::scoring::fixtures::*;
+
+    use super::*;
+
+    /// Texts 0 to 199, truly `i % 4`, which one judge rates a level too high.
+    fn generous() -> Board {
+        with(board(200, 5), (0..200).map(|i| rated(i, "generous", i % 4 + 1)))
     }
-    let (excess, _) = moments(boundaries.iter().map(|(_, gap, noise)| gap * gap - noise));
-    let doubt = excess.max(0.0) + SHARE_DOUBT * SHARE_DOUBT;
-    let moved = boundaries.iter().map(|(share, gap, noise)| share + gap * doubt / (doubt + noise));
-    let cuts = moved.map(|cut| cut.clamp(0.0, 1.0)).sorted_by(f64::total_cmp);
-    [0.0].into_iter().chain(cuts).chain([1.0]).tuple_windows().map(|(low, up)| up - low).collect()
+
+    fn truths(count: usize, random: bool) -> impl Iterator<Item = crate::domain::Label> {
+        (0..count).map(move |i| label(i, i % 4, "ana", random))
+    }
+
+    #[test]
+    fn random_labels_correct_a_bias_for_arrivals_too() {
+        let board = labelled(generous(), truths(40, true));
+        let fit = fitted(&board);
+        let later = with(grown(board, 204), (200..204).map(|i| rated(i, "generous", i % 4 + 1)));
+        assert_eq!(levels(&estimates(&later, &fit), 5), (0..204).map(|i| i % 4).collect_vec());
+        assert_eq!(fit.held_out, (0..40).map(|i| (Row::at(i), Level::at(i % 4))).collect_vec());
+    }
+
+    #[test]
+    fn chosen_labels_leave_the_shares_alone() {
+        let scores = levels(&fitted(&labelled(generous(), truths(40, false))).estimates, 5);
+        assert_eq!(scores, (0..200).map(|i| i % 4 + usize::from(i >= 40)).collect_vec());
+    }
+
+    #[test]
+    fn one_stray_label_moves_only_its_record() {
+        let labels = (0..10).map(|i| label(i, if i == 0 { 4 } else { i % 4 + 1 }, "ana", true));
+        let fit = fitted(&labelled(generous(), labels));
+        assert_eq!(
+            levels(&fit.estimates, 5),
+            (0..200).map(|i| if i == 0 { 4 } else { i % 4 + 1 }).collect_vec()
+        );
+        assert_eq!(fit.held_out[0], (Row(0), Level(1)));
+    }
+
+    #[test]
+    fn many_labels_find_the_judge_that_matters() {
+        let ratings = (0..400).flat_map(|i| {
+            [rated(i, "sound", i % 4), rated(i, "wild", i / 4 % 4), rated(i, "perverse", 3 - i % 4)]
+        });
+        let fit = fitted(&labelled(with(board(400, 4), ratings), truths(160, true)));
+        assert_eq!(levels(&fit.estimates, 4), (0..400).map(|i| i % 4).collect_vec());
+    }
 }

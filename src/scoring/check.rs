@@ -9,6 +9,8 @@ use super::duels::Duel;
 use crate::domain::{MarginScale, Pairing, Trust, Verdict};
 
 const CONFIRMED_AT: f64 = 0.01;
+/// In standard errors: a chance of about 0.002.
+const FOLLOWS_AT: f64 = 2.9;
 const DOUBTED_AT: f64 = 0.05;
 /// Net wins more even than coin flips would leave come from pairs chosen to be close, as in a ladder.
 const TOO_EVEN_AT: f64 = 0.9999;
@@ -34,7 +36,9 @@ struct Lead {
     decisive: bool,
 }
 
-pub(super) fn check(duels: &[Duel], texts: usize, margins: MarginScale) -> Check {
+/// `ratings` has each text's mean rating.
+pub(super) fn check(duels: &[Duel], ratings: &[Option<f64>], margins: MarginScale) -> Check {
+    let texts = ratings.len();
     let fair: Vec<&Duel> = duels.iter().filter(|d| d.pairing != Pairing::Adaptive).collect();
     if fair.is_empty() {
         let trust = if duels.is_empty() { Trust::Unchecked } else { Trust::Unconfirmed };
@@ -44,7 +48,7 @@ pub(super) fn check(duels: &[Duel], texts: usize, margins: MarginScale) -> Check
     let mostly_ties = ties as f64 >= MOSTLY_TIES * fair.len() as f64;
     let leads = leads(&fair, margins);
     let p = p_value(&leads, texts);
-    let trust = if p <= CONFIRMED_AT {
+    let trust = if p <= CONFIRMED_AT || follows_ratings(&leads, ratings) {
         Trust::Confirmed
     } else if mostly_ties {
         Trust::Unconfirmed
@@ -116,6 +120,14 @@ fn p_value(leads: &[Lead], texts: usize) -> f64 {
     checked_gamma_ur(mean * mean / variance, seen * mean / variance).unwrap_or(1.0)
 }
 
+/// Ratings are asked apart from comparisons, so chance verdicts would not follow them. This needs
+/// far fewer pairs than the test of net wins.
+fn follows_ratings(leads: &[Lead], ratings: &[Option<f64>]) -> bool {
+    let accord = |lead: &Lead| Some(lead.value * (ratings[lead.a]? - ratings[lead.b]?));
+    let accords: Vec<f64> = leads.iter().filter_map(accord).collect();
+    accords.iter().sum::<f64>() > FOLLOWS_AT * dot(&accords, &accords).sqrt()
+}
+
 fn one_sided(duels: &[&Duel]) -> bool {
     let decisive = duels.iter().filter(|duel| duel.side != 0 && duel.verdict != Verdict::Tie);
     let count = decisive.clone().count();
@@ -130,4 +142,62 @@ fn links(leads: &[Lead], texts: usize) -> f64 {
         degrees[lead.b] += 1.0;
     }
     degrees.iter().map(|degree| degree * (degree - 1.0) / 2.0).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::domain::{Comparison, Estimate, Fact, Withheld};
+    use crate::scoring::fixtures::*;
+
+    #[test]
+    fn a_consistent_judge_is_confirmed_by_either_test_of_net_wins() {
+        assert_eq!(fitted(&judged(20, 150, right(0.9))).trust, Trust::Confirmed);
+        assert_eq!(fitted(&judged(100, 800, right(0.8))).trust, Trust::Confirmed);
+    }
+
+    #[test]
+    fn following_the_ratings_confirms_a_sparse_board() {
+        let sparse = judged(100, 30, right(1.0));
+        assert_eq!(fitted(&sparse).trust, Trust::Unconfirmed);
+        assert_eq!(
+            fitted(&with(sparse, (0..100).map(|i| rated(i, "j", i / 20)))).trust,
+            Trust::Confirmed
+        );
+    }
+
+    #[test]
+    fn coin_flips_are_withheld_only_on_enough_evidence() {
+        assert_eq!(fitted(&judged(12, 60, right(0.5))).trust, Trust::Unconfirmed);
+        let fit = fitted(&judged(100, 800, right(0.5)));
+        assert_eq!(fit.trust, Trust::Chance);
+        assert!(fit.estimates.iter().all(|&e| e == Estimate::Withheld(Withheld::UnreliableJudge)));
+    }
+
+    #[test]
+    fn one_side_is_withheld_unless_the_pairs_were_imported() {
+        assert_eq!(fitted(&judged(12, 40, |_, _, _| Verdict::A)).trust, Trust::OneSided);
+        assert_eq!(fitted(&with(board(12, 5), ladder(0..12))).trust, Trust::Confirmed);
+    }
+
+    #[test]
+    fn an_imported_ladder_of_near_neighbours_is_not_chance() {
+        let rungs = (0..400).cartesian_product(1..=4).map(|(low, gap)| beats(low + gap, low));
+        assert_eq!(fitted(&with(board(404, 5), rungs)).trust, Trust::Unconfirmed);
+    }
+
+    #[test]
+    fn margins_show_an_order_behind_one_sided_verdicts() {
+        let shown = judged(20, 100, |_, _, _| Verdict::A);
+        let timid = shown.evidence.comparisons.iter().map(|c| {
+            let margin = Some(1.0 + 0.02 * (c.a.0 as f32 - c.b.0 as f32));
+            Fact::Compared(Comparison { margin, ..c.clone() })
+        });
+        let fit = fitted(&with(board(20, 5), timid));
+        assert_eq!(fit.trust, Trust::Confirmed);
+        let ranks = positions(&fit.estimates).into_iter().zip((0..20).map(f64::from)).collect_vec();
+        assert!(crate::scoring::spearman(&ranks).unwrap() > 0.97);
+    }
 }

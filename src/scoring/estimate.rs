@@ -210,3 +210,111 @@ fn effects(
     };
     basis.criteria.iter().map(Criterion::key).map(effect).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::domain::{CriterionKind, Fact, Pairing, Reasons, Records, Row, Verdict};
+    use crate::scoring::fixtures::*;
+
+    fn criterion(name: &str) -> Criterion {
+        Criterion::new(name, name, CriterionKind::Boolean)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 48,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_order_of_rows_facts_or_sides_changes_a_bit(
+            duels in prop::collection::vec((0..9usize, 0..9usize, 0..3usize), 0..30),
+            ratings in prop::collection::vec((0..9usize, 0..4usize), 0..12),
+            labels in prop::collection::btree_map(0..9usize, 0..4usize, 0..6),
+        ) {
+            let build = |turned: bool| {
+                let at = |text: usize| if turned { 8 - text } else { text };
+                let compared = duels.iter().map(|&(a, b, verdict)| {
+                    let verdict = [Verdict::A, Verdict::B, Verdict::Tie][verdict];
+                    let (a, b, verdict) = if turned { (b, a, verdict.swapped()) } else { (a, b, verdict) };
+                    Fact::Compared(comparison(at(a), at(b), verdict, Pairing::Imported))
+                });
+                let ratings = ratings.iter().map(|&(text, level)| rated(at(text), "j", level));
+                let mut facts = compared.chain(ratings).collect_vec();
+                if turned {
+                    facts.reverse();
+                }
+                let records = Records::plain((0..9).map(|i| (i.to_string(), format!("text {}", at(i)))));
+                let board = with(Board { records: records.into(), ..board(0, 4) }, facts);
+                let labels = labels.iter().map(|(&row, &level)| label(at(row), level, "ana", true));
+                let fit = fitted(&labelled(board, labels));
+                (0..9).map(|text| fit.estimates[at(text)]).collect_vec()
+            };
+            prop_assert_eq!(build(false), build(true));
+        }
+    }
+
+    #[test]
+    fn a_criterion_places_a_text_that_was_never_compared() {
+        let criteria = [criterion("Strong"), criterion("Odd")];
+        let measured = |at: usize, value: fn(usize) -> bool| {
+            let criterion = criteria[at].key();
+            (0..22).map(move |i| Fact::Measured {
+                text: TextNo::at(i),
+                criterion,
+                value: value(i).into(),
+            })
+        };
+        let values = measured(0, |i| (10..=20).contains(&i)).chain(measured(1, |i| i % 2 == 1));
+        let fit = fit(
+            &with(board(22, 5), ladder(0..20).chain(values)),
+            &Basis { criteria: &criteria, ..Basis::default() },
+        );
+        let at = positions(&fit.estimates);
+        assert!(at[20] > 2.5 && at[21] < 1.8, "{at:?}");
+        assert!(fit.effects[0].1 > 1.5 && fit.effects[1].1.abs() < 0.4, "{:?}", fit.effects);
+    }
+
+    #[test]
+    fn a_comparison_goes_only_with_all_the_criteria_it_cited() {
+        let citing = |factors: &[&str]| {
+            let factors = factors.iter().map(|&factor| factor.to_owned()).collect();
+            let reasons = Some(Arc::new(Reasons { factors, summary: String::new() }));
+            Fact::Compared(Comparison { reasons, ..comparison(0, 1, Verdict::A, Pairing::Random) })
+        };
+        let board =
+            with(board(2, 5), [citing(&["tone"]), citing(&["tone", "length"]), citing(&[])]);
+        let (criteria, removed) = ([criterion("Length")], [criterion("Tone")]);
+        let basis = Basis { criteria: &criteria, removed: &removed, calibration: &[] };
+        assert_eq!(
+            usable_comparisons(&board, &basis).map(|c| c.factors().len()).collect_vec(),
+            [2, 0]
+        );
+    }
+
+    #[test]
+    fn a_group_with_no_good_text_gets_no_top_score() {
+        let ratings =
+            (0..20).map(|i| rated(i, "j", 0)).chain((20..40).map(|i| rated(i, "j", i % 3)));
+        let wins = ladder(0..20).chain((20..39).map(|i| beats(i + 1, i)));
+        let fit = fitted(&with(grouped(&[20, 20], 3), wins.chain(ratings)));
+        assert_eq!(levels(&fit.estimates[..20], 3), [0; 20]);
+        assert!(positions(&fit.estimates[..20]).is_sorted_by(|a, b| a < b));
+    }
+
+    #[test]
+    fn an_archived_record_leaves_with_its_comparisons() {
+        let mut archived = with(board(6, 5), ladder(0..6));
+        Arc::make_mut(&mut archived.records).archive(Row(5));
+        assert_eq!(
+            fitted(&archived).estimates[..5],
+            fitted(&with(board(5, 5), ladder(0..5))).estimates
+        );
+    }
+}

@@ -183,3 +183,111 @@ fn kappa_bounds(pairs: &[(Level, Level)], width: usize, confidence: f64) -> Opti
     let tail = ((1.0 - confidence).clamp(0.0, 0.5) * last as f64).round() as usize;
     Some((kappas[tail], kappas[last - tail]))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::domain::{Fact, Method};
+    use crate::scoring::estimates;
+    use crate::scoring::fixtures::*;
+
+    fn table(cells: [usize; 4]) -> Vec<(Level, Level)> {
+        let pairs =
+            [(1, 1), (1, 0), (0, 1), (0, 0)].map(|(label, rating)| (Level(label), Level(rating)));
+        pairs.into_iter().zip(cells).flat_map(|(pair, count)| vec![pair; count]).collect()
+    }
+
+    fn gated(cells: [usize; 4]) -> JudgeStanding {
+        standing("j".into(), &table(cells), 2, Gate::default())
+    }
+
+    /// Thirty texts labelled `i % width`, on which `a` and `b` are right and `flat` always says 0.
+    fn jury(width: usize, random: bool, more: impl IntoIterator<Item = Fact>) -> Board {
+        let ratings = (0..30).flat_map(|i| {
+            [rated(i, "a", i % width), rated(i, "b", i % width), rated(i, "flat", 0)]
+        });
+        let mut board = with(board(33, width), ratings.chain(more));
+        Arc::make_mut(&mut board.brief).method = Method::Jury;
+        labelled(board, (0..30).map(|i| label(i, i % width, "ana", random)))
+    }
+
+    /// From scikit-learn 1.9.1's `f1_score` and `cohen_kappa_score`.
+    #[test]
+    fn figures_match_scikit_learn() {
+        let judge = gated([14, 4, 3, 9]);
+        assert!((judge.macro_f1.unwrap() - 0.76).abs() < 1e-9);
+        assert!((judge.kappa.unwrap() - 0.520_547_945_205).abs() < 1e-9);
+        assert!(judge.passed && judge.more_labels.is_none());
+    }
+
+    #[test]
+    fn luck_does_not_pass_and_the_labels_asked_for_settle_it() {
+        let lucky = gated([4, 2, 2, 4]);
+        assert!(!lucky.passed);
+        let times = 2 + lucky.more_labels.unwrap() as usize / 12;
+        assert!(gated([4, 2, 2, 4].map(|count| count * times)).passed);
+        assert!(
+            standing("j".into(), &table([4, 2, 2, 4]), 2, Gate { kappa: None, ..Gate::default() })
+                .passed
+        );
+        assert_eq!(gated([5, 30, 30, 5]).more_labels, None);
+    }
+
+    #[test]
+    fn labels_of_one_option_pass_nobody() {
+        let judge = gated([40, 0, 0, 0]);
+        assert!(!judge.passed && judge.kappa.is_none() && judge.more_labels.is_some());
+    }
+
+    #[test]
+    fn only_passing_judges_vote_and_a_split_is_withheld() {
+        for width in [2, 4] {
+            let votes = [
+                rated(30, "a", 1),
+                rated(30, "b", 1),
+                rated(31, "a", 1),
+                rated(31, "b", 0),
+                rated(31, "flat", 0),
+                rated(32, "flat", 0),
+            ];
+            let fit = fitted(&jury(width, true, votes));
+            assert_eq!(
+                fit.judges.iter().map(|judge| judge.passed).collect_vec(),
+                [true, true, false]
+            );
+            assert_eq!(fit.estimates[30].nearest(width), Some(Level(1)));
+            assert_eq!(
+                fit.estimates[31..],
+                [Withheld::SplitVote, Withheld::NoEvidence].map(Estimate::Withheld)
+            );
+        }
+    }
+
+    #[test]
+    fn chosen_labels_pass_nobody_but_stand_for_their_records() {
+        let fit = fitted(&jury(2, false, [rated(30, "a", 1)]));
+        assert_eq!(levels(&fit.estimates[..4], 2), [0, 1, 0, 1]);
+        assert_eq!(fit.estimates[30], Estimate::Withheld(Withheld::NoJudgePassed));
+    }
+
+    #[test]
+    fn arrivals_get_the_frozen_jury_or_their_label() {
+        let board = jury(2, true, []);
+        let fit = fitted(&board);
+        let later =
+            with(grown(board, 35), [rated(33, "a", 1), rated(33, "flat", 0), rated(34, "a", 1)]);
+        assert_eq!(
+            levels(&estimates(&labelled(later, [label(34, 0, "ana", false)]), &fit)[33..], 2),
+            [1, 0]
+        );
+    }
+
+    #[test]
+    fn the_cheapest_jury_never_holds_a_failing_judge() {
+        let board = jury(2, true, []);
+        let costs = [("a", 3.0), ("b", 2.0), ("flat", 1.0)].map(|(name, cost)| (name.into(), cost));
+        assert_eq!(cheapest_jury(&board, &fitted(&board), &costs.into()), ["b".into()]);
+    }
+}

@@ -6,12 +6,15 @@ mod calibrate;
 mod check;
 mod duels;
 mod estimate;
+#[cfg(test)]
+mod fixtures;
 mod jury;
 pub mod labels;
 pub mod pairs;
 mod placement;
 mod ridge;
 pub mod rules;
+mod shares;
 mod signals;
 pub mod solve;
 mod strengths;

@@ -16,9 +16,15 @@ use crate::domain::{Board, Estimate, Fit, Objective, Pairing, TextNo};
 /// From this many texts on, the default effort drops and the random pairs cover only a sample.
 pub const LARGE_BOARD: usize = 10_000;
 /// About what the check on the judge and the discovery of criteria need.
-const FEWEST_RANDOM: usize = 120;
+const FEWEST_RANDOM: usize = 150;
 const MOST_SWAPPED: usize = 40;
 const MOST_ROUNDS: usize = 6;
+const LARGE_BOARD_ROUNDS: usize = 14;
+/// A large board's random pairs fall on a sample of its texts, densely enough to expose a judge that guesses.
+const SAMPLE_PAIRS: usize = 800;
+const SAMPLE_TEXTS: usize = 100;
+/// How much noise, in standard errors, varies which texts are neighbours.
+const JITTER: f64 = 0.15;
 /// How far along the ranking a text looks for an opponent that it has not met.
 const LOOK_AHEAD: usize = 64;
 
@@ -49,11 +55,15 @@ pub fn schedule(texts: usize, effort: Option<u8>, objective: Objective) -> Sched
     let distinct = (budget - swapped).min(possible);
     let random = match objective {
         Objective::Agreement => distinct,
-        Objective::Calibrated if large => distinct / 8,
+        Objective::Calibrated if large => SAMPLE_PAIRS.min(distinct),
         Objective::Calibrated => (distinct / 4).max(connected).max(FEWEST_RANDOM).min(distinct),
     };
     let adaptive = distinct - random;
-    let rounds = (2 * adaptive).div_ceil(texts.max(1)).min(MOST_ROUNDS);
+    // On a large board a round is long next to the wait between rounds, so more of them cost little.
+    let rounds = match large {
+        true => adaptive.min(LARGE_BOARD_ROUNDS),
+        false => (2 * adaptive).div_ceil(texts.max(1)).min(MOST_ROUNDS),
+    };
     Schedule {
         random,
         // Where the pairs run out first, what is left of the budget goes to their other order.
@@ -62,32 +72,21 @@ pub fn schedule(texts: usize, effort: Option<u8>, objective: Objective) -> Sched
     }
 }
 
-/// Random pairs that give every text about as many comparisons. The first of them connect each group.
+/// Random pairs that give every text about as many comparisons. The first of them connect each
+/// group, except on a large board, where they fall on a sample.
 pub fn random(board: &Board, among: &[TextNo], count: usize) -> Vec<Pair> {
     let mut picker = Picker::new(board, among, 0);
-    // Each group stands in a ring, and each lap pairs every text with the one a fixed way round.
-    let ring = |mut texts: Vec<TextNo>| {
-        texts.shuffle(&mut picker.rng);
-        let mut strides = (1..=texts.len() / 2).collect_vec();
-        strides[1..].shuffle(&mut picker.rng);
-        (texts, strides)
-    };
-    let mut rings = groups(board, among).into_iter().map(ring).collect_vec();
-    let mut lap = 0;
-    while !rings.is_empty() && picker.pairs.len() < count {
-        let steps = rings.iter().flat_map(|(texts, strides)| {
-            let size = texts.len();
-            let progress = move |at: usize| (at + 1) as f64 / size as f64;
-            (0..size).map(move |at| (progress(at), texts[at], texts[(at + strides[lap]) % size]))
-        });
-        for (_, a, b) in steps.sorted_by(|x, y| x.0.total_cmp(&y.0)) {
-            if picker.pairs.len() < count {
-                picker.add(a, b);
-            }
-        }
-        lap += 1;
-        rings.retain(|(_, strides)| lap < strides.len());
+    let groups = groups(board, among);
+    if among.len() >= LARGE_BOARD && count <= SAMPLE_PAIRS && picker.met.is_empty() {
+        let mut room = SAMPLE_TEXTS;
+        let head = |group: &Vec<TextNo>| {
+            let taken = group.len().min(room);
+            room -= taken;
+            (taken > 1).then(|| group[..taken].to_vec())
+        };
+        go_round(&mut picker, groups.iter().map_while(head).collect(), count);
     }
+    go_round(&mut picker, groups, count);
     picker.pairs
 }
 
@@ -123,7 +122,7 @@ pub fn adaptive(board: &Board, fit: &Fit, among: &[TextNo], count: usize) -> Vec
             let (value, error) = belief(estimates[text.index()]);
             drawn.push((
                 group,
-                value + 0.5 * error * picker.rng.sample::<f64, _>(StandardNormal),
+                value + JITTER * error * picker.rng.sample::<f64, _>(StandardNormal),
                 text,
             ));
         }
@@ -217,6 +216,32 @@ impl Picker {
     }
 }
 
+/// Each group stands in a ring, and each lap pairs every text with the one a fixed way round.
+fn go_round(picker: &mut Picker, groups: Vec<Vec<TextNo>>, count: usize) {
+    let ring = |mut texts: Vec<TextNo>| {
+        texts.shuffle(&mut picker.rng);
+        let mut strides = (1..=texts.len() / 2).collect_vec();
+        strides[1..].shuffle(&mut picker.rng);
+        (texts, strides)
+    };
+    let mut rings = groups.into_iter().map(ring).collect_vec();
+    let mut lap = 0;
+    while !rings.is_empty() && picker.pairs.len() < count {
+        let steps = rings.iter().flat_map(|(texts, strides)| {
+            let size = texts.len();
+            let progress = move |at: usize| (at + 1) as f64 / size as f64;
+            (0..size).map(move |at| (progress(at), texts[at], texts[(at + strides[lap]) % size]))
+        });
+        for (_, a, b) in steps.sorted_by(|x, y| x.0.total_cmp(&y.0)) {
+            if picker.pairs.len() < count {
+                picker.add(a, b);
+            }
+        }
+        lap += 1;
+        rings.retain(|(_, strides)| lap < strides.len());
+    }
+}
+
 /// The groups of two or more, all in canonical order.
 fn groups(board: &Board, among: &[TextNo]) -> Vec<Vec<TextNo>> {
     let keyed = among.iter().filter_map(|&number| {
@@ -246,5 +271,8 @@ fn belief(estimate: Estimate) -> (f64, f64) {
 /// How much another comparison is worth. Steering may move the boundaries, so no text counts for nothing.
 fn doubt(estimate: Estimate, width: usize) -> f64 {
     let sure = estimate.nearest(width).and_then(|level| confidence(estimate, level, width));
-    (1.2 - sure.unwrap_or(0.0)) * belief(estimate).1.powi(2)
+    (1.3 - sure.unwrap_or(0.0)) * belief(estimate).1.powi(3)
 }
+
+#[cfg(test)]
+mod tests;

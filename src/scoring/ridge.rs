@@ -42,3 +42,28 @@ impl Ridge {
         self.axes.eigenvalues.map(|variance| (variance.max(0.0) + alpha).recip())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// From scikit-learn 1.9.1's `Ridge(alpha=2.5)`, refitted without each row for the errors.
+    #[test]
+    fn weights_and_held_out_errors_match_scikit_learn() {
+        let row = |i: i32| {
+            vec![f64::from(i * 7 % 11) / 2.0, f64::from(i * i % 5), f64::from(i * 3 % 4) - 1.5]
+        };
+        let rows: Vec<_> = (0..12).map(row).collect();
+        let targets: Vec<_> = (0..12).map(|i| f64::from(i * 5 % 7)).collect();
+        let ridge = Ridge::new(&rows, &targets);
+        let weights = [-0.240_917_251_258, -0.085_373_166_282, 0.132_124_749_509];
+        let errors = [-5.982_712_608_017, 2.616_245_635_734, -0.101_871_452_282];
+        for (got, expected) in [(ridge.weights(2.5), weights), (ridge.held_out_errors(2.5), errors)]
+        {
+            assert!(
+                got.iter().zip(expected).all(|(got, expected)| (got - expected).abs() < 1e-9),
+                "{got:?}"
+            );
+        }
+    }
+}

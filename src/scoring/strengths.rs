@@ -25,8 +25,9 @@ pub(super) fn fit(board: &Board, basis: &Basis, texts: &[TextNo], signals: &Sign
     let width = board.scale().width();
     let duels = duels::among(texts, usable_comparisons(board, basis));
     let margins = duels::margin_scale(&duels);
-    let checked = check(&duels, texts.len(), margins);
-    let rated = texts.iter().filter_map(|&text| signals.mean_rating(text)).minmax().into_option();
+    let ratings = texts.iter().map(|&text| signals.mean_rating(text)).collect_vec();
+    let checked = check(&duels, &ratings, margins);
+    let rated = ratings.iter().flatten().copied().minmax().into_option();
     let mut fit = Fit {
         estimates: vec![Estimate::Withheld(Withheld::NoEvidence); board.records.text_count()],
         trust: checked.trust,
@@ -177,4 +178,110 @@ fn rounded(value: f64, origin: f64, grain: f64) -> f64 {
 fn median(values: impl Iterator<Item = f64>) -> f64 {
     let sorted = values.sorted_unstable_by(f64::total_cmp).collect_vec();
     sorted[sorted.len() / 2]
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::domain::{Fact, Pairing, Verdict};
+    use crate::scoring::estimates;
+    use crate::scoring::fixtures::*;
+
+    #[test]
+    fn a_full_order_fills_the_scale_and_is_relative() {
+        let fit = fitted(&with(board(26, 5), ladder(0..26)));
+        assert!(fit.relative && positions(&fit.estimates).is_sorted_by(|a, b| a < b));
+        let counts = levels(&fit.estimates, 5).into_iter().dedup_with_count().collect_vec();
+        assert_eq!(counts, [(3, 0), (6, 1), (8, 2), (6, 3), (3, 4)]);
+    }
+
+    #[test]
+    fn ratings_alone_give_their_mean_and_nothing_gives_nothing() {
+        let fit = fitted(&with(board(2, 5), [rated(0, "a", 1), rated(0, "b", 4)]));
+        assert_eq!((fit.estimates[0].position(), fit.relative), (Some(2.5), false));
+        assert_eq!(fit.estimates[1], Estimate::Withheld(Withheld::NoEvidence));
+        assert_eq!(fitted(&board(0, 5)), Fit::default());
+    }
+
+    #[test]
+    fn two_texts_on_a_wide_scale_stand_apart() {
+        assert_eq!(levels(&fitted(&with(board(2, 101), [beats(1, 0)])).estimates, 101), [33, 67]);
+    }
+
+    #[test]
+    fn symmetric_texts_in_separate_pieces_are_exactly_equal() {
+        let fit = fitted(&with(
+            board(13, 4),
+            ladder(0..5).chain(ladder(5..10)).chain([beats(10, 11), beats(11, 12), beats(12, 10)]),
+        ));
+        assert_eq!(fit.estimates[..5], fit.estimates[5..10]);
+        assert!(fit.estimates[10..].iter().all_equal());
+    }
+
+    #[test]
+    fn nearly_all_ties_give_one_score_but_a_clear_few_stand_out() {
+        let noise = judged(60, 300, |a, b, rng| {
+            if rng.random_bool(0.93) { Verdict::Tie } else { right(0.5)(a, b, rng) }
+        });
+        assert!(positions(&fitted(&noise).estimates).iter().all_equal());
+        let few = judged(60, 300, |a, b, _| match (a < 3, b < 3) {
+            (true, false) => Verdict::A,
+            (false, true) => Verdict::B,
+            _ => Verdict::Tie,
+        });
+        let scores = levels(&fitted(&few).estimates, 5);
+        assert_eq!((&scores[..3], &scores[3..]), (&[4; 3][..], &[2; 57][..]));
+    }
+
+    #[test]
+    fn a_heavier_comparison_wins() {
+        for weight in [3.0, 1e9] {
+            let heavy = Comparison { weight, ..comparison(1, 0, Verdict::A, Pairing::Imported) };
+            let at = positions(
+                &fitted(&with(board(2, 5), [beats(0, 1), beats(0, 1), Fact::Compared(heavy)]))
+                    .estimates,
+            );
+            assert!(at[1] > at[0]);
+        }
+    }
+
+    #[test]
+    fn the_side_term_is_fitted_only_where_sides_are_known() {
+        let leaning = judged(40, 400, |a, b, _| if a + 8 > b { Verdict::A } else { Verdict::B });
+        assert!(fitted(&leaning).strengths.unwrap().side > 1.0);
+        assert_eq!(fitted(&with(board(9, 5), ladder(0..9))).strengths.unwrap().side, 0.0);
+    }
+
+    #[test]
+    fn more_comparisons_narrow_the_error() {
+        let error =
+            |count| fitted(&judged(30, count, right(0.8))).estimates[15].strength().unwrap().error;
+        assert!(error(400) < 0.7 * error(60));
+    }
+
+    #[test]
+    fn bunched_ratings_stay_bunched_but_an_unlike_arrival_does_not() {
+        let quiet = with(board(30, 5), ladder(0..30).chain((0..30).map(|i| rated(i, "j", 0))));
+        let fit = fitted(&quiet);
+        assert_eq!(levels(&fit.estimates, 5), [0; 30]);
+        let later = with(grown(quiet, 31), [rated(30, "j", 4), beats(30, 29)]);
+        assert_eq!(levels(&estimates(&later, &fit), 5)[30], 4);
+    }
+
+    #[test]
+    fn arrivals_stand_among_their_opponents_and_move_nobody() {
+        let first = with(board(21, 5), ladder(0..20));
+        let fit = fitted(&first);
+        let between = |text: usize, gap: usize| {
+            (0..20).map(move |i| if i < gap { beats(text, i) } else { beats(i, text) })
+        };
+        let later = with(grown(first, 23), between(20, 4).chain(between(21, 16)));
+        let all = estimates(&later, &fit);
+        assert_eq!(all[..20], fit.estimates[..20]);
+        let at = positions(&all[..22]);
+        assert!(at[2] < at[20] && at[20] < at[5] && at[14] < at[21] && at[21] < at[17]);
+        assert_eq!(all[22], Estimate::Withheld(Withheld::NoEvidence));
+    }
 }
