@@ -8,3 +8,4 @@ pub mod model;
 pub mod report;
 pub mod scoring;
 pub mod steering;
+pub mod store;

@@ -222,3 +222,30 @@ pub struct Refit {}
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Finalize {}
+
+impl Action {
+    pub fn pin(record: RecordId, score: Score) -> Self {
+        Self::SetExample(SetExample {
+            records: vec![record],
+            condition: None,
+            score,
+            only: false,
+            similar: false,
+        })
+    }
+
+    /// The same action with another score, if it names exactly one.
+    pub fn with_score(mut self, new: Score) -> Option<Self> {
+        match &mut self {
+            Self::SetExample(SetExample { score, .. })
+            | Self::EditRule(EditRule { score: Some(score), .. })
+            | Self::SetQuota(SetQuota { score, .. })
+            | Self::SetBounds(
+                SetBounds { min: Some(score), max: None, .. }
+                | SetBounds { min: None, max: Some(score), .. },
+            ) => *score = new,
+            _ => return None,
+        }
+        Some(self)
+    }
+}

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ActorId, Person, PlaceId};
+use super::{AccountId, ActorId, Person, PlaceId};
 
 /// Each role includes those before it.
 #[derive(
@@ -24,6 +24,7 @@ pub struct Actor {
     pub role: Role,
     /// Set for people in chat, who reach only the board of the place they speak in.
     pub place: Option<PlaceId>,
+    pub account: Option<AccountId>,
 }
 
 /// Who may reach a board.
@@ -40,7 +41,7 @@ impl Actor {
     /// Whoever runs the program on its own machine.
     pub fn operator() -> Self {
         let person = Person { id: "operator".into(), name: "operator".to_owned() };
-        Self { person, role: Role::Admin, place: None }
+        Self { person, role: Role::Admin, place: None, account: None }
     }
 
     /// What they may do on one board. `None` means that it does not exist for them.

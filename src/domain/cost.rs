@@ -56,3 +56,29 @@ pub struct Forecast {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
+
+/// A limit on spending. Either part may be left open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cap {
+    pub tokens: Option<u64>,
+    pub dollars: Option<f64>,
+}
+
+impl Cap {
+    pub fn allows(&self, cost: Cost) -> bool {
+        self.tokens.is_none_or(|cap| cost.tokens() <= cap)
+            && self.dollars.zip(cost.dollars).is_none_or(|(cap, dollars)| dollars <= cap)
+    }
+}
+
+impl std::fmt::Display for Cap {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (self.tokens, self.dollars) {
+            (Some(tokens), Some(dollars)) => write!(f, "{tokens} tokens or ${dollars:.2}"),
+            (Some(tokens), None) => write!(f, "{tokens} tokens"),
+            (None, Some(dollars)) => write!(f, "${dollars:.2}"),
+            (None, None) => write!(f, "no limit"),
+        }
+    }
+}

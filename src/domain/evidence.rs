@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -137,6 +138,26 @@ impl Evidence {
 
     pub fn value(&self, criterion: CriterionKey, text: TextNo) -> Option<i32> {
         *self.values(criterion).get(text.index())?
+    }
+
+    /// What still holds under a new brief. Criterion values always do, and a new scale outdates only ratings.
+    pub fn carried_over(&self, same_task: bool, same_scale: bool) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        for (&criterion, values) in self.values.iter().sorted_by_key(|(key, _)| **key) {
+            let known = values
+                .iter()
+                .enumerate()
+                .filter_map(|(text, value)| Some((TextNo::at(text), (*value)?)));
+            facts.extend(known.map(|(text, value)| Fact::Measured { text, criterion, value }));
+        }
+        if same_task {
+            facts.extend(self.comparisons.iter().cloned().map(Fact::Compared));
+            facts.push(Fact::Discovered(self.discovered.clone()));
+        }
+        if same_task && same_scale {
+            facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
+        }
+        facts
     }
 
     pub fn add(&mut self, fact: Fact) {

@@ -77,6 +77,10 @@ name!(
     PlaceId
 );
 name!(JudgeName);
+name!(
+    /// Whose daily spending cap applies, such as one chat server's.
+    AccountId
+);
 
 number!(
     /// A record's position on its board. Rows are never reused.
@@ -89,6 +93,12 @@ number!(
 number!(BriefNo);
 number!(VersionNo);
 number!(PlanNo);
+number!(JobNo);
+number!(NoticeNo);
+number!(
+    /// A stored outcome, which plans and versions point to.
+    OutcomeNo
+);
 number!(
     /// The number of an action in force.
     StepNo

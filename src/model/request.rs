@@ -41,7 +41,7 @@ pub struct Tool {
 }
 
 /// A worked example of choosing a tool.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Example {
     pub request: String,
     /// `None` where the right response is in words.

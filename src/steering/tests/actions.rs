@@ -28,7 +28,9 @@ fn check_refusal(actions: Json, expected: &str) {
 #[test]
 fn an_empty_board_scores_its_arrivals_and_covers_them_by_rules() {
     let mut desk = Desk::new(&[], Objective::Calibrated);
-    desk.approve(json!([uniform(), {"action": "set_bounds", "where": test("Users", "=", 0), "min": 2}]));
+    desk.approve(
+        json!([uniform(), {"action": "set_bounds", "where": test("Users", "=", 0), "min": 2}]),
+    );
     desk.arrive(0, 0.0);
     desk.arrive(1, 1.0);
     assert_eq!(desk.scores(), "24");
@@ -42,7 +44,8 @@ fn conditions_read_criteria_columns_and_text() {
     let desk = Desk::standard();
     assert_eq!(desk.scores(), UNSTEERED);
     let ids = |condition: Json| {
-        let rows = matching(&desk.board, &desk.outcome, &serde_json::from_value(condition).unwrap());
+        let rows =
+            matching(&desk.board, &desk.outcome, &serde_json::from_value(condition).unwrap());
         rows.unwrap().iter().join(" ")
     };
     assert_eq!(ids(test("seats", ">", "16,5")), "17 18 19");
@@ -64,10 +67,16 @@ fn refusals_name_the_cause_and_the_choices() {
     check_refusal(bound(test("Users", "contains", 2)), "not text");
     check_refusal(bound(json!([[]])), "needs a test");
     check_refusal(bound(json!(vec![&test("Users", "=", 1)[0]; 51])), "at most 50");
-    check_refusal(json!({"action": "set_example", "records": ["#12"], "score": 4}), "Did you mean \"12\"?");
+    check_refusal(
+        json!({"action": "set_example", "records": ["#12"], "score": 4}),
+        "Did you mean \"12\"?",
+    );
     check_refusal(pin(3, 9), "not a score on the scale 1-4");
     check_refusal(json!({"action": "set_distribution", "shares": [0.5, 0.5]}), "needs 4 shares");
-    check_refusal(json!({"action": "add_criterion", "name": "plan", "definition": "x"}), "already names");
+    check_refusal(
+        json!({"action": "add_criterion", "name": "plan", "definition": "x"}),
+        "already names",
+    );
     check_refusal(json!({"action": "edit_rule", "rule": 0, "score": 1}), "there is no rule 0");
     check_refusal(json!({"action": "calibrate"}), "no labels");
     check_refusal(drop_action(1), "not in force");
@@ -76,12 +85,24 @@ fn refusals_name_the_cause_and_the_choices() {
 #[test]
 fn distributions_quotas_orders_and_adjustments_hold() {
     check_scores(uniform(), "11111222223333344444");
-    check_scores(json!({"action": "set_distribution", "shares": [50, 0, 40, 10]}), "11111111113333333344");
-    check_scores(json!({"action": "set_distribution", "shape": "left_skew"}), "22223333333444444444");
+    check_scores(
+        json!({"action": "set_distribution", "shares": [50, 0, 40, 10]}),
+        "11111111113333333344",
+    );
+    check_scores(
+        json!({"action": "set_distribution", "shape": "left_skew"}),
+        "22223333333444444444",
+    );
     check_scores(json!({"action": "set_quota", "score": 3, "at_most": 5}), "11112222222222234444");
     check_scores(json!({"action": "set_order", "higher": 9, "lower": 11}), "11112222233333334444");
-    check_scores(json!({"action": "adjust", "where": test("Users", "=", 3), "points": -1}), "11112222223333323333");
-    check_scores(json!({"action": "set_bounds", "where": test("score", "=", 1), "min": 2}), "22222222223333334444");
+    check_scores(
+        json!({"action": "adjust", "where": test("Users", "=", 3), "points": -1}),
+        "11112222223333323333",
+    );
+    check_scores(
+        json!({"action": "set_bounds", "where": test("score", "=", 1), "min": 2}),
+        "22222222223333334444",
+    );
 }
 
 #[test]
@@ -90,7 +111,8 @@ fn a_later_range_replaces_only_the_one_it_clashes_with() {
     desk.approve(json!([{"action": "set_bounds", "records": [19], "max": 3}, pin(19, 1)]));
     let solved = desk.approve(json!({"action": "set_bounds", "records": [19], "min": 2}));
     assert_eq!(desk.score(19), 3);
-    let replaced = "For 1 record, \"At least 2 for record 19\" replaces action 2, \"Score 1 for record 19\".";
+    let replaced =
+        "For 1 record, \"At least 2 for record 19\" replaces action 2, \"Score 1 for record 19\".";
     assert_eq!(notes(&solved), replaced);
 }
 
@@ -111,7 +133,8 @@ fn a_correction_draws_like_records_and_shares_the_fit() {
 fn similar_becomes_a_condition_on_every_criterion() {
     let mut desk = Desk::standard();
     let alike = View::new(&desk.board, &desk.outcome).similar(Row(7));
-    let solved = desk.approve(json!({"action": "set_example", "records": [7], "score": 4, "similar": true}));
+    let solved =
+        desk.approve(json!({"action": "set_example", "records": [7], "score": 4, "similar": true}));
     assert!(solved.actions[0].to_string().contains("where not Service Down and Users = 1"));
     assert!(!alike.is_empty() && alike.iter().all(|row| desk.score(row.index()) == 4));
     assert_eq!(solved.changes.len(), alike.len() + 1);
@@ -133,7 +156,8 @@ fn only_finalize_and_confirming_move_no_other_record_under_a_distribution() {
 
 #[test]
 fn twins_follow_a_correction_unless_told_apart() {
-    let tickets = [0.0, 0.3, 0.3, 0.3, 1.0].into_iter().enumerate().map(|(id, merit)| Ticket { id, merit });
+    let tickets =
+        [0.0, 0.3, 0.3, 0.3, 1.0].into_iter().enumerate().map(|(id, merit)| Ticket { id, merit });
     let mut desk = Desk::new(&tickets.collect_vec(), Objective::Calibrated);
     let mut capped = desk.clone();
     desk.approve(pin(1, 4));
@@ -183,10 +207,15 @@ fn a_pin_scores_a_withheld_record_and_a_bound_does_not() {
 #[test]
 fn a_corrected_value_moves_only_its_record() {
     let mut desk = Desk::standard();
-    desk.approve(json!([{"action": "edit_rule", "where": test("Users", "=", 3), "score": 4}, uniform()]));
+    desk.approve(
+        json!([{"action": "edit_rule", "where": test("Users", "=", 3), "score": 4}, uniform()]),
+    );
     let fix = |id, value| json!({"action": "correct_value", "record": id, "criterion": "users", "value": value});
     let solved = desk.approve(fix(2, 3));
-    assert_eq!(solved.changes.iter().map(|change| (change.row, change.cause)).collect_vec(), [(Row(2), Cause::Named)]);
+    assert_eq!(
+        solved.changes.iter().map(|change| (change.row, change.cause)).collect_vec(),
+        [(Row(2), Cause::Named)]
+    );
     assert_eq!(View::new(&desk.board, &desk.outcome).value("Users", Row(2)), Some(3));
     check_refusal(fix(2, 7), "a whole number from 0 to 3");
 }
@@ -198,8 +227,13 @@ fn weighing_a_criterion_parts_the_records_that_have_it_from_the_rest() {
     for (criterion, factor) in [("Service Down", 2.0), ("Polite", 3.0), ("Service Down", 0.5)] {
         let weigh = json!({"action": "weigh_criterion", "criterion": criterion, "factor": factor});
         let changes = desk.plan(weigh).unwrap().changes;
-        let with_value = |change: &Change| (change.to > change.from) == (view.value(criterion, change.row) == Some(1));
-        assert!(!changes.is_empty() && changes.iter().map(with_value).all_equal(), "{criterion} {factor}");
+        let with_value = |change: &Change| {
+            (change.to > change.from) == (view.value(criterion, change.row) == Some(1))
+        };
+        assert!(
+            !changes.is_empty() && changes.iter().map(with_value).all_equal(),
+            "{criterion} {factor}"
+        );
         assert!(criterion == "Polite" || with_value(&changes[0]) == (factor > 1.0));
     }
 }
@@ -253,7 +287,10 @@ fn arrivals_and_departures_move_nobody_until_a_refit() {
     assert_eq!(desk.scores(), "111112222233333444444444");
     assert_eq!(needs_rebalance(&desk.board, &desk.outcome).unwrap().broken, [StepNo(2), StepNo(1)]);
     (0..4).for_each(|row| Arc::make_mut(&mut desk.board.records).archive(Row(row)));
-    assert_eq!(desk.approve(json!({"action": "set_bounds", "records": [23], "max": 3})).changes.len(), 1);
+    assert_eq!(
+        desk.approve(json!({"action": "set_bounds", "records": [23], "max": 3})).changes.len(),
+        1
+    );
     desk.approve(json!({"action": "refit"}));
     assert_eq!(desk.scores(), "11111222223333444443");
     assert_eq!(needs_rebalance(&desk.board, &desk.outcome), None);

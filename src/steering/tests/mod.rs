@@ -57,13 +57,15 @@ impl Desk {
         tickets.iter().for_each(|&ticket| add(&mut board, ticket));
         if objective == Objective::Agreement {
             let text = |ticket: &Ticket| board.records.get(row(&board, ticket.id)).text.unwrap();
-            let distinct = tickets.iter().sorted_by_key(|ticket| ticket.id).unique_by(|ticket| text(ticket));
+            let distinct =
+                tickets.iter().sorted_by_key(|ticket| ticket.id).unique_by(|ticket| text(ticket));
             let compare = |(a, b): (&Ticket, &Ticket)| {
                 let lead = a.merit - b.merit + ((a.id * 7 + b.id * 3) % 5) as f32 / 10.0 - 0.2;
                 let verdict = if lead > 0.0 { Verdict::A } else { Verdict::B };
                 Fact::Compared(Comparison::new(text(a), text(b), verdict, Pairing::Imported))
             };
-            let facts = distinct.collect_vec().into_iter().tuple_combinations().map(compare).collect_vec();
+            let facts =
+                distinct.collect_vec().into_iter().tuple_combinations().map(compare).collect_vec();
             Arc::make_mut(&mut board.evidence).extend(facts);
         }
         Self { outcome: first(&board), board }
@@ -89,7 +91,8 @@ impl Desk {
 
     fn label(&mut self, id: usize, score: u8) {
         let (row, by) = (row(&self.board, id), Actor::operator().person);
-        let label = Label { row, level: Level(score - 1), by, random: true, ruling: false, note: None };
+        let label =
+            Label { row, level: Level(score - 1), by, random: true, ruling: false, note: None };
         Arc::make_mut(&mut self.board.labels).add(label);
     }
 
@@ -99,8 +102,13 @@ impl Desk {
 
     /// One digit a record in the order of their ids, and a dash for a withheld score.
     fn scores(&self) -> String {
-        let rows = self.board.records.live().sorted_by_key(|(_, record)| record.id.as_str().parse::<u32>().ok());
-        rows.map(|(row, _)| self.outcome.score(row).map_or('-', |level| char::from(b'1' + level.0))).collect()
+        let rows = self
+            .board
+            .records
+            .live()
+            .sorted_by_key(|(_, record)| record.id.as_str().parse::<u32>().ok());
+        rows.map(|(row, _)| self.outcome.score(row).map_or('-', |level| char::from(b'1' + level.0)))
+            .collect()
     }
 }
 
@@ -110,13 +118,16 @@ fn row(board: &Board, id: usize) -> Row {
 
 fn add(board: &mut Board, ticket: Ticket) {
     let Ticket { id, merit } = ticket;
-    let body = format!("Ticket of merit {merit:.3}{}", if merit > 0.9 { " with an OUTAGE" } else { "" });
+    let body =
+        format!("Ticket of merit {merit:.3}{}", if merit > 0.9 { " with an OUTAGE" } else { "" });
     let plan = ["Free", "pro", ""][(merit * 19.0).round() as usize % 3];
     let cells = [&id.to_string(), &body, plan, &format!("{:.1}", merit * 19.0).replace('.', ",")];
     let known = board.records.text_count();
     let record = NewRecord { id: id.to_string().into(), cells: cells.map(Arc::from).into() };
     let row = Arc::make_mut(&mut board.records).add(record);
-    let Some(text) = board.records.get(row).text.filter(|text| text.index() == known) else { return };
+    let Some(text) = board.records.get(row).text.filter(|text| text.index() == known) else {
+        return;
+    };
     let rating = Rating::new(text, "judge".into(), Level((merit * 3.0).round() as u8));
     let evidence = Arc::make_mut(&mut board.evidence);
     evidence.add(Fact::Rated(Rating { expected: Some(merit * 3.0), ..rating }));

@@ -25,7 +25,8 @@ impl Turn<'_> {
     }
 
     fn pinned(&self) -> Option<usize> {
-        let id = self.action["records"][0].as_u64().filter(|_| self.action["action"] == "set_example");
+        let id =
+            self.action["records"][0].as_u64().filter(|_| self.action["action"] == "set_example");
         id.map(|id| id as usize)
     }
 }
@@ -33,7 +34,8 @@ impl Turn<'_> {
 fn random_action(random: &mut Random, records: usize) -> Json {
     let [id, other] = [(); 2].map(|()| random.random_range(0..records));
     let (score, count) = (random.random_range(1..=4), random.random_range(0..=records));
-    let conditions = [test("Service Down", "=", true), test("Users", "<=", 1), test("plan", "=", "pro")];
+    let conditions =
+        [test("Service Down", "=", true), test("Users", "<=", 1), test("plan", "=", "pro")];
     let condition = conditions.choose(random).unwrap();
     let shape = ["uniform", "gaussian", "left_skew", "right_skew"].choose(random);
     match random.random_range(0..20) {
@@ -47,8 +49,12 @@ fn random_action(random: &mut Random, records: usize) -> Json {
         13 => json!({"action": "set_quota", "score": score, "at_least": count}),
         14 => json!({"action": "set_order", "higher": id, "lower": other}),
         15 => json!({"action": "adjust", "where": condition, "points": f64::from(score) - 2.5}),
-        16 => json!({"action": "weigh_criterion", "criterion": "Users", "factor": f64::from(score) / 2.0}),
-        17 => json!({"action": "correct_value", "record": id, "criterion": "Users", "value": score - 1}),
+        16 => {
+            json!({"action": "weigh_criterion", "criterion": "Users", "factor": f64::from(score) / 2.0})
+        }
+        17 => {
+            json!({"action": "correct_value", "record": id, "criterion": "Users", "value": score - 1})
+        }
         18 => json!({"action": "remove_criterion", "criterion": "Polite"}),
         _ => json!({"action": "finalize"}),
     }
@@ -72,7 +78,13 @@ fn for_each_turn(objective: Objective, seeds: std::ops::Range<u64>, mut check: i
                     shuffled.approve(action.clone());
                     assert_eq!(desk.scores(), shuffled.scores(), "seed {seed}");
                     println!("seed {seed}: {} {}", desk.scores(), solved.actions[0]);
-                    check(&Turn { tickets: &tickets, action: &action, before: &before, after: &desk, solved: &solved });
+                    check(&Turn {
+                        tickets: &tickets,
+                        action: &action,
+                        before: &before,
+                        after: &desk,
+                        solved: &solved,
+                    });
                 }
                 Err(refusal) => {
                     assert!(!matches!(refusal, Refusal::Solver(_)), "{refusal}");
@@ -103,10 +115,14 @@ fn hard_constraints_hold(Turn { after: desk, solved, .. }: &Turn) {
     for (row, _) in board.records.live() {
         let steps = view.binding_steps(row).into_iter().rev();
         let chooses = |step: &&Step| {
-            let named = |(ids, condition): (&[_], Option<_>)| condition.is_some() || ids.contains(&board.records.get(row).id);
+            let named = |(ids, condition): (&[_], Option<_>)| {
+                condition.is_some() || ids.contains(&board.records.get(row).id)
+            };
             step.action.selection().is_some_and(named)
         };
-        let ranges = steps.filter(chooses).filter_map(|step| limits::allowed(&step.action, board.scale()).unwrap());
+        let ranges = steps
+            .filter(chooses)
+            .filter_map(|step| limits::allowed(&step.action, board.scale()).unwrap());
         let range = ranges.reduce(|later, earlier| later.overlap(earlier).unwrap_or(later));
         assert!(range.is_none_or(|range| range.contains(outcome.score(row).unwrap())));
         assert_eq!(Some(view.rules()[view.rule_of(row).unwrap()].level), outcome.score(row));
@@ -121,7 +137,8 @@ fn dropping_restores(Turn { before, after, .. }: &Turn) {
 
 fn quiet_pins_move_no_other(turn: &Turn) {
     let Some(id) = turn.pinned() else { return };
-    let quiet = turn.action["only"] == true || turn.in_force(|action| matches!(action, Action::Finalize(_)));
+    let quiet = turn.action["only"] == true
+        || turn.in_force(|action| matches!(action, Action::Finalize(_)));
     if turn.before.score(id) == turn.after.score(id) {
         assert_eq!(turn.solved.changes, []);
     } else if quiet && !turn.has_quota_or_order() {
@@ -131,8 +148,13 @@ fn quiet_pins_move_no_other(turn: &Turn) {
 
 fn twins_share_a_score(turn: &Turn) {
     let steps = &turn.after.outcome.steps;
-    let named = steps.iter().filter_map(|step| step.action.selection()).flat_map(|(ids, _)| ids).collect_vec();
-    let unnamed = turn.tickets.iter().filter(|ticket| !named.contains(&&ticket.id.to_string().into()));
+    let named = steps
+        .iter()
+        .filter_map(|step| step.action.selection())
+        .flat_map(|(ids, _)| ids)
+        .collect_vec();
+    let unnamed =
+        turn.tickets.iter().filter(|ticket| !named.contains(&&ticket.id.to_string().into()));
     for (a, b) in unnamed.tuple_combinations().filter(|(a, b)| a.merit == b.merit) {
         assert_eq!(turn.after.score(a.id), turn.after.score(b.id), "{a:?} {b:?}");
     }
@@ -159,7 +181,8 @@ fn any_history_keeps_its_promises_under_agreement() {
 fn a_pin_moves_no_record_the_other_way_unless_forced() {
     let mut followers = 0;
     for_each_turn(Objective::Calibrated, 200..400, |turn| {
-        let forced = turn.has_quota_or_order() || turn.in_force(|action| matches!(action, Action::SetDistribution(_)));
+        let forced = turn.has_quota_or_order()
+            || turn.in_force(|action| matches!(action, Action::SetDistribution(_)));
         if let Some(id) = turn.pinned().filter(|_| !forced) {
             let way = turn.after.score(id).cmp(&turn.before.score(id));
             assert!(turn.solved.changes.iter().all(|change| change.to.cmp(&change.from) == way));

@@ -1,0 +1,43 @@
+//! Work that calls a model, and so waits for a yes and can be paused.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Cap, Forecast, JobNo, Person, PlanNo};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Job {
+    pub number: JobNo,
+    pub purpose: Purpose,
+    #[serde(flatten)]
+    pub state: JobState,
+    pub forecast: Forecast,
+    /// Set when the job starts, and raised each time it is resumed.
+    /// `None` for a job small enough to run on the board's daily budget without a yes.
+    pub cap: Option<Cap>,
+    pub started_by: Option<Person>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Purpose {
+    /// Score the whole board.
+    Score,
+    /// Score a few records, to try the task before the full spend.
+    Trial { records: u32 },
+    /// Gather what a plan's preview needs.
+    Plan { plan: PlanNo },
+    /// Score the records that came after the current version.
+    Arrivals,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum JobState {
+    /// For an approver's yes to the forecast.
+    Waiting,
+    Running,
+    Paused {
+        cause: String,
+    },
+}

@@ -1,0 +1,46 @@
+//! Uploads that wait for a task and a scale. They are too large for sled, so they are plain files.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Result, Store, create_private};
+
+/// Holds the files' names, which are users' text and so never part of a path.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StashId {
+    number: u64,
+    names: Vec<String>,
+}
+
+impl Store {
+    pub fn stash<'a>(&self, files: impl Iterator<Item = (&'a str, &'a [u8])>) -> Result<StashId> {
+        let mut id = StashId { number: rand::random(), names: Vec::new() };
+        create_private(&self.stash_folder(&id))?;
+        for (index, (name, bytes)) in files.enumerate() {
+            fs::write(self.stash_folder(&id).join(index.to_string()), bytes)?;
+            id.names.push(name.to_owned());
+        }
+        Ok(id)
+    }
+
+    pub fn stashed(&self, id: &StashId) -> Result<Vec<(String, Vec<u8>)>> {
+        let read = |(index, name): (usize, &String)| {
+            Ok((name.clone(), fs::read(self.stash_folder(id).join(index.to_string()))?))
+        };
+        id.names.iter().enumerate().map(read).collect()
+    }
+
+    pub fn discard_stash(&self, id: &StashId) -> Result<()> {
+        let folder = self.stash_folder(id);
+        if folder.exists() {
+            fs::remove_dir_all(folder)?;
+        }
+        Ok(())
+    }
+
+    fn stash_folder(&self, id: &StashId) -> PathBuf {
+        self.folder.join("uploads").join(format!("{:016x}", id.number))
+    }
+}
