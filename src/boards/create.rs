@@ -1,0 +1,232 @@
+//! Making a board.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use rand::seq::IndexedRandom;
+use tokio::task::block_in_place;
+
+use super::slots::permit_owner;
+use super::{Boards, Error, Result};
+use crate::domain::*;
+use crate::files::{self, ImportedLabel, Intake, Table, Upload};
+use crate::steering::{self, Refusal};
+use crate::store::{Counts, Head, Transaction};
+
+pub const MAX_TASK_CHARS: usize = 8_000;
+pub const MAX_EFFORT: u8 = 50;
+
+/// A board that has been read and checked, and of which nothing is stored yet.
+pub struct NewBoard {
+    pub name: String,
+    pub brief: Brief,
+    pub records: Records,
+    /// Says which columns were picked.
+    pub intake: String,
+    pub comparisons: Vec<Comparison>,
+    pub ratings: Vec<Rating>,
+    pub labels: Vec<ImportedLabel>,
+    pub offline: bool,
+    pub daily_budget: Option<Cap>,
+}
+
+impl NewBoard {
+    pub fn new(name: impl Into<String>, mut brief: Brief, intake: Intake) -> Result<Self> {
+        brief.task = checked_task(&brief.task)?;
+        if brief.effort.is_some_and(|effort| effort > MAX_EFFORT) {
+            return Err(Error::Invalid(format!(
+                "the effort is at most {MAX_EFFORT} comparisons for each record"
+            )));
+        }
+        let (summary, records) = (intake.summary(), intake.into_records());
+        Ok(Self {
+            name: name.into(),
+            labels: files::labels_in_column(&records, &brief.scale)?,
+            brief,
+            records,
+            intake: summary,
+            comparisons: Vec::new(),
+            ratings: Vec::new(),
+            offline: false,
+            daily_budget: None,
+        })
+    }
+
+    /// Finds the faults in actions that no scoring could mend, before anything is stored or spent.
+    pub fn check_actions(&self, actions: &[Action]) -> Result<()> {
+        if actions.is_empty() {
+            return Ok(());
+        }
+        let board = Board::new(self.brief.clone(), self.records.clone());
+        match steering::check(&board, &steering::first(&board), actions) {
+            Err(refusal @ (Refusal::UnknownRecord { .. } | Refusal::OffScale(_))) => {
+                Err(refusal.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds evidence and labels that were made elsewhere.
+    pub fn import(
+        &mut self,
+        comparisons: Option<Table>,
+        ratings: Option<Table>,
+        labels: Option<Table>,
+    ) -> Result<()> {
+        let (records, scale) = (&self.records, &self.brief.scale);
+        self.comparisons.extend(
+            comparisons
+                .map(|table| files::comparisons_from(&table, records))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        self.ratings.extend(
+            ratings
+                .map(|table| files::ratings_from(&table, records, scale))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        self.labels.extend(
+            labels
+                .map(|table| files::labels_from(&table, records, scale))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        Ok(())
+    }
+
+    pub fn import_files(
+        &mut self,
+        comparisons: Option<&Upload>,
+        ratings: Option<&Upload>,
+        labels: Option<&Upload>,
+    ) -> Result<()> {
+        let (records, scale) = (&self.records, &self.brief.scale);
+        self.comparisons.extend(
+            comparisons
+                .map(|file| files::read_comparisons(file, records))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        self.ratings.extend(
+            ratings
+                .map(|file| files::read_ratings(file, records, scale))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        self.labels.extend(
+            labels
+                .map(|file| files::read_labels(file, records, scale))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        Ok(())
+    }
+}
+
+impl Boards {
+    /// Stores a board. It is scored at once if that takes no model; otherwise a job waits for a yes.
+    pub fn create(&self, actor: &Actor, new: NewBoard) -> Result<BoardId> {
+        if actor.role < Role::Propose {
+            return Err(Error::Forbidden(Role::Propose));
+        }
+        if new.offline
+            && new.records.text_count() > 1
+            && new.comparisons.is_empty()
+            && new.ratings.is_empty()
+        {
+            return Err(Error::Invalid("offline, there is nothing to score from. Give comparisons or ratings, or let a model be called".to_owned()));
+        }
+        let id = new_id();
+        let head = Head {
+            id: id.clone(),
+            name: new.name,
+            intake: new.intake,
+            created: Timestamp::now(),
+            access: Access {
+                owner: actor.person.clone(),
+                approvers: Vec::new(),
+                place: actor.place.clone(),
+            },
+            account: actor.account.clone(),
+            offline: new.offline,
+            daily_budget: new.daily_budget,
+            models: BTreeSet::new(),
+            columns: Columns::default(),
+            briefs: Vec::new(),
+            version: None,
+            open_plans: Vec::new(),
+            jobs: Vec::new(),
+            counts: Counts::default(),
+        };
+        let facts = new
+            .comparisons
+            .into_iter()
+            .map(Fact::Compared)
+            .chain(new.ratings.into_iter().map(Fact::Rated));
+        block_in_place(|| {
+            let mut transaction = self.store.create(head, new.records)?;
+            let brief = transaction.add_brief(new.brief)?;
+            transaction.add_facts(brief, facts.collect())?;
+            super::labels::add_imported(&mut transaction, &actor.person, new.labels);
+            self.begin(&mut transaction, &actor.person)?;
+            self.publish(transaction)
+        })
+        .inspect_err(|_| drop(self.store.delete(&id)))?;
+        Ok(id)
+    }
+
+    /// Sets a board up differently, before anything has been spent on it.
+    pub fn create_in_place_of(
+        &self,
+        actor: &Actor,
+        new: NewBoard,
+        old: Option<&BoardId>,
+    ) -> Result<BoardId> {
+        old.map(|old| permit_owner(actor, &*self.state(old)?)).transpose()?;
+        let id = self.create(actor, new)?;
+        old.map(|old| self.delete(actor, old)).transpose()?;
+        Ok(id)
+    }
+
+    /// Whether the board is still as it was made, waiting for its first yes.
+    pub fn is_untouched(&self, actor: &Actor, id: &BoardId) -> Result<bool> {
+        self.read(actor, id, |state| {
+            Ok(state.current.is_none()
+                && state.head.jobs.iter().all(|job| job.started_by.is_none()))
+        })
+    }
+
+    fn begin(&self, transaction: &mut Transaction, by: &Person) -> Result<()> {
+        let rows = transaction.state.head.counts.rows;
+        match self.needs(&transaction.state, Purpose::Score, rows)?.forecast(&self.panel)? {
+            Some(forecast) => drop(self.add_job(transaction, Purpose::Score, forecast)),
+            None => drop(self.publish_scores(transaction, by.clone(), rows)?),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn checked_task(task: &str) -> Result<String> {
+    match task.trim() {
+        "" => {
+            Err(Error::Invalid("the task is empty. Say what the records are scored for".to_owned()))
+        }
+        task if task.chars().count() > MAX_TASK_CHARS => {
+            Err(Error::Invalid(format!("a task is at most {MAX_TASK_CHARS} characters long")))
+        }
+        task => Ok(task.to_owned()),
+    }
+}
+
+/// Easy to type: no vowels to spell words with, and no look-alike signs.
+fn new_id() -> BoardId {
+    let signs: Vec<char> = "23456789bcdfghjkmnpqrstvwxz".chars().collect();
+    (0..12).filter_map(|_| signs.choose(&mut rand::rng())).collect::<String>().into()
+}

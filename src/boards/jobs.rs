@@ -1,0 +1,311 @@
+//! A job's life: it waits for a yes, runs, may pause, and ends by changing its board.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::broadcast::error::RecvError;
+
+use super::purse::Meter;
+use super::{Boards, Error, Result};
+use crate::domain::*;
+use crate::steering;
+use crate::store::{BoardState, Solution, Transaction};
+
+/// A job may cost this many times its forecast before it pauses and asks.
+const HEADROOM: f64 = 2.0;
+/// Forecasts of small jobs are rough, and one reply may be long.
+const LEAST_CAP_TOKENS: u64 = 20_000;
+
+/// How to start or resume a job.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Start {
+    /// Score only this many records first. Their evidence counts towards the full run.
+    pub trial: Option<u32>,
+    /// The most it may spend from now. By default, twice the forecast.
+    pub cap: Option<Cap>,
+}
+
+impl Boards {
+    /// Says yes to a waiting job, or resumes a paused one. Returns the job that now runs.
+    pub fn start_job(
+        &self,
+        actor: &Actor,
+        id: &BoardId,
+        number: JobNo,
+        start: Start,
+    ) -> Result<Job> {
+        self.change_as(actor, id, Role::Approve, |transaction| {
+            self.start_in(transaction, actor, number, start)
+        })
+    }
+
+    pub fn pause_job(&self, actor: &Actor, id: &BoardId, number: JobNo) -> Result<()> {
+        self.change_as(actor, id, Role::Approve, |transaction| {
+            find(&transaction.state, number)?;
+            pause(transaction, number, format!("{} paused it", actor.person.name));
+            Ok(())
+        })
+    }
+
+    /// Stops a job and keeps its evidence. Its plan is rejected; scoring goes back to waiting for a yes.
+    pub fn cancel_job(&self, actor: &Actor, id: &BoardId, number: JobNo) -> Result<()> {
+        self.change_as(actor, id, Role::Approve, |transaction| {
+            match find(&transaction.state, number)?.purpose {
+                Purpose::Plan { plan } => {
+                    let plan = self.stored_plan(&transaction.state, plan)?;
+                    super::plans::settle(
+                        transaction,
+                        plan,
+                        PlanStatus::Rejected { settled_by: actor.person.clone() },
+                    );
+                }
+                Purpose::Trial { .. } => remove(transaction, number),
+                Purpose::Score | Purpose::Arrivals => {
+                    edit(transaction, number, |job| job.state = JobState::Waiting)
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Waits until none of the board's jobs that `chosen` picks is running.
+    pub async fn wait_for_jobs(
+        &self,
+        actor: &Actor,
+        id: &BoardId,
+        chosen: impl Fn(&Job) -> bool,
+    ) -> Result<()> {
+        self.wait_until(actor, id, |state| {
+            !state.head.jobs.iter().any(|job| chosen(job) && self.is_running(id, job))
+        })
+        .await
+    }
+
+    pub(super) async fn wait_until(
+        &self,
+        actor: &Actor,
+        id: &BoardId,
+        done: impl Fn(&BoardState) -> bool,
+    ) -> Result<()> {
+        let mut events = self.subscribe();
+        while !done(&*self.permitted(actor, id, Role::Read)?) {
+            match self.stopping.run_until_cancelled(events.recv()).await {
+                None | Some(Err(RecvError::Closed)) => break,
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// A job that could not record its own failure is marked as running, but has no task.
+    pub(super) fn is_running(&self, id: &BoardId, job: &Job) -> bool {
+        job.state == JobState::Running && self.workers.is_working(id, job.number)
+    }
+
+    /// Adds a job. A small one starts at once; a larger one asks first.
+    pub(super) fn add_job(
+        &self,
+        transaction: &mut Transaction,
+        purpose: Purpose,
+        forecast: Forecast,
+    ) -> JobNo {
+        let head = &mut transaction.state.head;
+        let unasked = match purpose {
+            Purpose::Score | Purpose::Trial { .. } => false,
+            Purpose::Arrivals if head.daily_budget.is_some() => true,
+            Purpose::Arrivals | Purpose::Plan { .. } => {
+                self.spending.allowance.allows(forecast.cost)
+            }
+        };
+        head.counts.jobs += 1;
+        let number = JobNo(head.counts.jobs);
+        let state = if unasked { JobState::Running } else { JobState::Waiting };
+        head.jobs.push(Job { number, purpose, state, forecast, cap: None, started_by: None });
+        if !unasked {
+            transaction.notify(Notice::JobWaiting { job: number });
+        }
+        number
+    }
+
+    pub(super) fn start_in(
+        &self,
+        transaction: &mut Transaction,
+        actor: &Actor,
+        number: JobNo,
+        start: Start,
+    ) -> Result<Job> {
+        let state = &transaction.state;
+        let asked = find(state, number)?;
+        if asked.state == JobState::Running {
+            return Ok(asked.clone());
+        }
+        if asked.purpose == Purpose::Score
+            && state.head.jobs.iter().any(|job| matches!(job.purpose, Purpose::Trial { .. }))
+        {
+            return Err(Error::Conflict(
+                "a trial is under way. Let it finish, or cancel it".to_owned(),
+            ));
+        }
+        let purpose = match start.trial {
+            None => asked.purpose,
+            Some(_) if asked.purpose != Purpose::Score || state.current.is_some() => {
+                return Err(Error::Conflict(
+                    "a trial can only come before a board's first scores".to_owned(),
+                ));
+            }
+            Some(0 | 1) => {
+                return Err(Error::Invalid("a trial needs at least 2 records".to_owned()));
+            }
+            Some(records) if records as usize >= state.records.text_count() => Purpose::Score,
+            Some(records) => Purpose::Trial { records },
+        };
+        let forecast = self
+            .needs(state, purpose, state.head.counts.rows)?
+            .forecast(&self.panel)?
+            .unwrap_or_default();
+        let number = if purpose == asked.purpose {
+            number
+        } else {
+            self.add_job(transaction, purpose, forecast.clone())
+        };
+        let spent = self.spent(&Meter::Job(transaction.id(), number))?;
+        let more = start.cap.unwrap_or_else(|| headroom(forecast.cost));
+        let cap = Cap {
+            tokens: more
+                .tokens
+                .or(headroom(forecast.cost).tokens)
+                .map(|tokens| tokens.saturating_add(spent.tokens())),
+            dollars: more.dollars.map(|dollars| dollars + spent.dollars.unwrap_or(0.0)),
+        };
+        edit(transaction, number, |job| {
+            *job = Job {
+                state: JobState::Running,
+                forecast,
+                cap: Some(cap),
+                started_by: Some(actor.person.clone()),
+                ..*job
+            }
+        });
+        find(&transaction.state, number).cloned()
+    }
+
+    pub(super) fn pause_for(&self, id: &BoardId, number: JobNo, cause: String) -> Result<()> {
+        self.change(id, |transaction| {
+            pause(transaction, number, cause);
+            Ok(())
+        })
+    }
+
+    /// Ends a job whose evidence is all in. `rows` is how many the board had when it began to run.
+    pub(super) async fn finish(&self, id: &BoardId, number: JobNo, rows: u32) -> Result<()> {
+        let scored = self.change(id, |transaction| {
+            let Some(job) = transaction.state.job(number).cloned() else { return Ok(None) };
+            remove(transaction, number);
+            match job.purpose {
+                Purpose::Score | Purpose::Trial { .. } => {
+                    let by = job
+                        .started_by
+                        .unwrap_or_else(|| transaction.state.head.access.owner.clone());
+                    return self.publish_scores(transaction, by, rows).map(Some);
+                }
+                Purpose::Plan { plan } => self.finish_plan(transaction, plan)?,
+                Purpose::Arrivals => self.place_arrivals(transaction, rows)?,
+            }
+            Ok(None)
+        })?;
+        if let Some(version) = scored {
+            self.describe_afterwards(id, version).await;
+        }
+        Ok(())
+    }
+
+    /// Solves the board from its evidence, keeping any actions approved during a trial.
+    pub(super) fn publish_scores(
+        &self,
+        transaction: &mut Transaction,
+        by: Person,
+        rows: u32,
+    ) -> Result<VersionNo> {
+        let (board, trial) = (transaction.state.board(), transaction.state.current.clone());
+        let outcome = match &trial {
+            None => steering::first(&board),
+            Some(trial) => {
+                steering::apply(&board, &trial.outcome, &[Action::Refit(Refit {})], &by)?.outcome
+            }
+        };
+        let solution =
+            transaction.add_outcome(trial.as_ref(), transaction.state.brief(), outcome)?;
+        let version = add_version(transaction, solution, None, by, None);
+        transaction.notify(Notice::Scored { version });
+        transaction.state.head.counts.placed_rows = rows;
+        self.ask_again_after_trial(transaction)?;
+        self.queue_arrivals(transaction)?;
+        Ok(version)
+    }
+
+    fn ask_again_after_trial(&self, transaction: &mut Transaction) -> Result<()> {
+        let state = &transaction.state;
+        if let Some(job) =
+            state.head.jobs.iter().find(|job| job.purpose == Purpose::Score).map(|job| job.number)
+        {
+            let rest =
+                self.needs(state, Purpose::Score, state.head.counts.rows)?.forecast(&self.panel)?;
+            edit(transaction, job, |job| job.forecast = rest.unwrap_or_default());
+            transaction.notify(Notice::JobWaiting { job });
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn add_version(
+    transaction: &mut Transaction,
+    solution: Solution,
+    plan: Option<PlanNo>,
+    approved_by: Person,
+    undo: Option<VersionNo>,
+) -> VersionNo {
+    let number = transaction
+        .state
+        .head
+        .version
+        .as_ref()
+        .map_or(VersionNo(1), |version| version.number.next());
+    let version = Version {
+        number,
+        outcome: solution.number,
+        plan,
+        approved_by,
+        at: jiff::Timestamp::now(),
+        undo,
+    };
+    transaction.put_version(version, solution);
+    number
+}
+
+pub(super) fn edit(transaction: &mut Transaction, number: JobNo, change: impl FnOnce(&mut Job)) {
+    transaction.state.head.jobs.iter_mut().find(|job| job.number == number).map(change);
+}
+
+fn find(state: &BoardState, number: JobNo) -> Result<&Job> {
+    state
+        .job(number)
+        .ok_or_else(|| Error::NotFound(format!("unfinished job {number} on this board")))
+}
+
+fn remove(transaction: &mut Transaction, number: JobNo) {
+    transaction.state.head.jobs.retain(|job| job.number != number);
+}
+
+fn pause(transaction: &mut Transaction, number: JobNo, cause: String) {
+    if transaction.state.job(number).is_some_and(|job| job.state == JobState::Running) {
+        edit(transaction, number, |job| job.state = JobState::Paused { cause: cause.clone() });
+        transaction.notify(Notice::JobPaused { job: number, cause });
+    }
+}
+
+fn headroom(forecast: Cost) -> Cap {
+    let tokens = ((forecast.tokens() as f64 * HEADROOM) as u64).max(LEAST_CAP_TOKENS);
+    let dollars =
+        forecast.dollars.map(|dollars| dollars * tokens as f64 / forecast.tokens().max(1) as f64);
+    Cap { tokens: Some(tokens), dollars }
+}
