@@ -1,6 +1,7 @@
 //! Scores text with language models, shows the criteria and rules behind the scores,
 //! and lets people steer them. `docs/architecture.md` draws the layers.
 
+pub mod agent;
 pub mod boards;
 pub mod domain;
 pub mod files;

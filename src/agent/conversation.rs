@@ -1,0 +1,115 @@
+//! Where a conversation stands, and one turn of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::command::{Command, Decision};
+use super::setup::Draft;
+use super::typed::{self, Vocabulary};
+use super::{Addressee, MAX_MESSAGE_CHARS, Message, Reply, Topic, wording};
+use crate::boards::{Boards, Error, Memo, Result};
+use crate::domain::{Actor, BoardId, NoticeNo};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub board: Option<BoardId>,
+    /// An upload, until its scoring starts.
+    pub draft: Option<Draft>,
+    /// The first notice not yet told.
+    pub untold: NoticeNo,
+    /// What the last reply was about, until anyone says anything else.
+    pub last_topic: Option<Topic>,
+    /// The request that the last reply asked a question about, and that question.
+    pub clarifying: Option<(String, String)>,
+}
+
+impl Memo for Conversation {
+    const KIND: &str = "conversation";
+}
+
+pub struct Turn<'a> {
+    pub boards: &'a Boards,
+    pub actor: &'a Actor,
+    pub conversation: Conversation,
+    pub replies: Vec<Reply>,
+}
+
+/// What a message is in answer to.
+#[derive(Clone, Debug)]
+pub enum Cue {
+    RepliesTo(Topic),
+    Follows(Topic),
+    Nothing,
+}
+
+impl Cue {
+    pub fn topic(&self) -> Option<&Topic> {
+        match self {
+            Self::RepliesTo(topic) | Self::Follows(topic) => Some(topic),
+            Self::Nothing => None,
+        }
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(boards: &'a Boards, actor: &'a Actor, conversation: Conversation) -> Self {
+        Self { boards, actor, conversation, replies: Vec::new() }
+    }
+
+    pub fn say(&mut self, reply: Reply) {
+        if !reply.private {
+            self.conversation.last_topic = reply.topic.clone();
+        }
+        self.replies.push(reply);
+    }
+
+    pub fn board(&self) -> Result<BoardId> {
+        self.conversation.board.clone().ok_or_else(|| Error::NotFound("board here yet".to_owned()))
+    }
+
+    pub async fn hear(&mut self, message: &Message) -> Result<()> {
+        let cue = match (message.reply_to.clone(), self.conversation.last_topic.take()) {
+            (Some(topic), _) => Cue::RepliesTo(topic),
+            (None, Some(topic)) => Cue::Follows(topic),
+            (None, None) => Cue::Nothing,
+        };
+        if message.addressee == Addressee::SomeoneElse {
+            return Ok(());
+        }
+        let addressed = message.addressee == Addressee::Agent;
+        let text = typed::own_words(&message.text);
+        if text.chars().count() > MAX_MESSAGE_CHARS {
+            let refusal = Error::Invalid(format!(
+                "a message may be at most {MAX_MESSAGE_CHARS} characters long"
+            ));
+            return if addressed { Err(refusal) } else { Ok(()) };
+        }
+        if !message.uploads.is_empty() && addressed {
+            return self.receive(&message.uploads, &text).await;
+        }
+        if text.is_empty() && !(addressed && message.text.trim().is_empty()) {
+            return Ok(());
+        }
+        if self.continue_setup(&text, addressed)? {
+            return Ok(());
+        }
+        let Some(id) = self.conversation.board.clone() else {
+            self.replies.extend(addressed.then(wording::welcome));
+            return Ok(());
+        };
+        let board = self.boards.snapshot(self.actor, &id)?;
+        let has_record = |id: &str| board.records.find(&id.into()).is_some();
+        let command =
+            typed::parse(&text, &Vocabulary { scale: board.scale(), has_record: &has_record });
+        let clarifying = self.conversation.clarifying.take();
+        match command {
+            Some(Command::Decide(Decision::Yes | Decision::No))
+                if clarifying.is_some() && cue.topic().is_none() =>
+            {
+                self.interpret(&text, &cue, clarifying, addressed).await
+            }
+            Some(Command::Decide(decision)) => self.decide(decision, &cue, addressed).await,
+            Some(command) => self.perform(command, &cue).await,
+            None => self.interpret(&text, &cue, clarifying, addressed).await,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! A message in, replies out. It knows no chat platform.
+//!
+//! What happens on a board is told from its notices, whoever caused it, so a plan made over REST
+//! reads in a thread just as one made there does.
+
+mod command;
+mod conversation;
+mod decide;
+mod interpret;
+mod news;
+mod perform;
+mod reply;
+mod setup;
+mod tools;
+mod typed;
+pub mod wording;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+pub use reply::*;
+
+use crate::boards::{Boards, Error, Fault, MemoBatch, Result};
+use crate::domain::{Actor, BoardId, PlaceId};
+use conversation::{Conversation, Turn};
+
+/// The longest message that is read, in characters.
+pub const MAX_MESSAGE_CHARS: usize = 8_000;
+
+#[derive(Clone)]
+pub struct Agent {
+    boards: Boards,
+    /// One message at a time in each place.
+    floors: Arc<Mutex<HashMap<PlaceId, Weak<tokio::sync::Mutex<()>>>>>,
+}
+
+impl Agent {
+    pub fn new(boards: Boards) -> Self {
+        Self { boards, floors: Arc::default() }
+    }
+
+    pub fn boards(&self) -> &Boards {
+        &self.boards
+    }
+
+    /// Answers one message. A refusal or a mistake in it is a reply, not an error.
+    pub async fn hear(&self, message: Message) -> Result<Vec<Reply>> {
+        let _floor = self.take_floor(&message.place).await;
+        let mut turn = self.turn(&message.actor, &message.place)?;
+        match turn.hear(&message).await {
+            Err(error) if error.classify().0 == Fault::Internal => return Err(error),
+            Err(error) => turn.say(wording::refusal(&error)),
+            Ok(()) => {}
+        }
+        self.close(turn, &message.place)
+    }
+
+    /// What has happened on a place's board since it was last told.
+    pub async fn news(&self, actor: &Actor, place: &PlaceId) -> Result<Vec<Reply>> {
+        let _floor = self.take_floor(place).await;
+        self.close(self.turn(actor, place)?, place)
+    }
+
+    /// Makes a place's conversation about a board, passing over what has happened on it so far.
+    pub async fn join(&self, actor: &Actor, place: &PlaceId, board: &BoardId) -> Result<()> {
+        let _floor = self.take_floor(place).await;
+        let mut turn = self.turn(actor, place)?;
+        turn.join(board)?;
+        self.close(turn, place).map(drop)
+    }
+
+    /// As [`Agent::join`], and says how the board stands and what waits on it.
+    pub async fn introduce(
+        &self,
+        actor: &Actor,
+        place: &PlaceId,
+        board: &BoardId,
+    ) -> Result<Vec<Reply>> {
+        let _floor = self.take_floor(place).await;
+        let mut turn = self.turn(actor, place)?;
+        turn.join(board)?;
+        turn.introduce(board)?;
+        self.close(turn, place)
+    }
+
+    /// Ends a place's conversation. Its board stays.
+    pub async fn leave(&self, actor: &Actor, place: &PlaceId) -> Result<()> {
+        let _floor = self.take_floor(place).await;
+        self.turn(actor, place)?.drop_draft()?;
+        self.boards.save_memos(MemoBatch::default().remove::<Conversation>(place))
+    }
+
+    pub fn board_at(&self, place: &PlaceId) -> Result<Option<BoardId>> {
+        Ok(self.boards.memo::<Conversation>(place)?.and_then(|conversation| conversation.board))
+    }
+
+    fn turn<'a>(&'a self, actor: &'a Actor, place: &PlaceId) -> Result<Turn<'a>> {
+        Ok(Turn::new(&self.boards, actor, self.boards.memo(place)?.unwrap_or_default()))
+    }
+
+    fn close(&self, mut turn: Turn, place: &PlaceId) -> Result<Vec<Reply>> {
+        match turn.catch_up() {
+            Ok(()) | Err(Error::NoBoard(_)) => {}
+            Err(error) => return Err(error),
+        }
+        if turn.conversation != self.boards.memo(place)?.unwrap_or_default() {
+            self.boards.save_memos(MemoBatch::default().put(place, &turn.conversation))?;
+        }
+        Ok(turn.replies)
+    }
+
+    async fn take_floor(&self, place: &PlaceId) -> tokio::sync::OwnedMutexGuard<()> {
+        let floor = {
+            let mut floors = self.floors.lock();
+            floors.retain(|_, floor| floor.strong_count() > 0);
+            let floor = floors.get(place).and_then(Weak::upgrade).unwrap_or_default();
+            floors.insert(place.clone(), Arc::downgrade(&floor));
+            floor
+        };
+        floor.lock_owned().await
+    }
+}

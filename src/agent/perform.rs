@@ -1,0 +1,200 @@
+//! Carries out commands by calling the use cases.
+
+use super::command::{Command, Request};
+use super::conversation::{Cue, Turn};
+use super::{Reply, Topic, wording};
+use crate::boards::{Error, NewLabel, Replacement, Result, Revision, ScoresQuery};
+use crate::domain::{Action, PlanNo, RecordId, Score};
+use crate::files::Format;
+
+const RECORDS_PER_PAGE: u32 = 10;
+const MOST_RECORDS_LISTED: u32 = 100;
+
+impl Turn<'_> {
+    pub async fn perform(&mut self, command: Command, cue: &Cue) -> Result<()> {
+        let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
+        let plan = match (command, cue) {
+            (Command::Propose(add), &Cue::RepliesTo(Topic::Plan(plan)))
+                if boards.plan(actor, id, plan)?.status.is_open() =>
+            {
+                boards.revise(actor, id, plan, Revision { add, ..Revision::default() }).await?
+            }
+            (Command::Propose(actions), _) => boards.propose(actor, id, actions).await?,
+            (Command::Revise(plan, revision), _) => {
+                boards.revise(actor, id, self.plan_meant(plan, cue)?, revision).await?
+            }
+            (Command::MakeIt(score), _) => self.make_it(score, cue).await?,
+            (Command::Request(Request::Undo { version }), _) => {
+                boards.propose_return(actor, id, version)?
+            }
+            (Command::Request(request), _) => {
+                for reply in self.answer(request).await? {
+                    self.say(reply);
+                }
+                return Ok(());
+            }
+            (Command::Settle { record, score }, _) => {
+                boards.label(
+                    actor,
+                    id,
+                    vec![NewLabel {
+                        id: record.clone(),
+                        score: score.clone(),
+                        note: None,
+                        ruling: true,
+                    }],
+                )?;
+                self.say(Reply::text(format!("Settled: the label of #{record} is {score}.")));
+                return Ok(());
+            }
+            (Command::SetApprover { who, allowed }, _) => {
+                boards.set_approver(actor, id, who, allowed)?;
+                self.say(Reply::text(if allowed {
+                    "They may now approve plans here."
+                } else {
+                    "They may no longer approve plans here."
+                }));
+                return Ok(());
+            }
+            (Command::Decide(decision), _) => return self.decide(decision, cue, true).await,
+            (Command::Help, _) => {
+                self.say(wording::help());
+                return Ok(());
+            }
+        };
+        boards.await_preview(actor, id, plan).await
+    }
+
+    pub async fn answer(&self, request: Request) -> Result<Vec<Reply>> {
+        let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
+        Ok(vec![match request {
+            Request::Why { record } => wording::why(&boards.explain(actor, id, &record)?),
+            Request::ListRecords { order, count, score, condition, page } => {
+                let limit = count.unwrap_or(RECORDS_PER_PAGE).clamp(1, MOST_RECORDS_LISTED);
+                let query = ScoresQuery {
+                    order,
+                    score,
+                    condition,
+                    limit: Some(limit),
+                    skip: page.unwrap_or(1).saturating_sub(1).saturating_mul(limit),
+                    ..ScoresQuery::default()
+                };
+                wording::records(&boards.scores(actor, id, &query)?, &query)
+            }
+            Request::ShowRules { depth } => wording::rules(&boards.rules(actor, id, depth)?),
+            Request::ShowRule { number } => {
+                let query = ScoresQuery {
+                    rule: Some(number),
+                    limit: Some(RECORDS_PER_PAGE),
+                    ..ScoresQuery::default()
+                };
+                wording::rule_with_records(
+                    &boards.rule(actor, id, number)?,
+                    &boards.scores(actor, id, &query)?,
+                )
+            }
+            Request::ShowPoints {} => wording::points(&boards.points(actor, id)?),
+            Request::ShowCriteria { criterion: None } => {
+                wording::criteria(&boards.criteria(actor, id)?)
+            }
+            Request::ShowCriteria { criterion: Some(name) } => {
+                wording::criterion(&boards.criterion(actor, id, &name)?)
+            }
+            Request::DescribeScores { score } => {
+                wording::descriptions(&boards.describe(actor, id, score.as_ref()).await?)
+            }
+            Request::ShowScores {} => match boards.overview(actor, id)? {
+                overview if overview.version.is_some() => wording::standing(&overview),
+                overview => overview.jobs.last().map_or_else(
+                    || wording::what_is_waiting(&overview),
+                    |view| wording::job(&overview, &view.job),
+                ),
+            },
+            Request::ShowActions {} => wording::actions(&boards.actions(actor, id)?),
+            Request::ShowPlans { number: Some(number) } => {
+                wording::plan(&boards.plan(actor, id, number)?)
+            }
+            Request::ShowPlans { number: None } => {
+                let overview = boards.overview(actor, id)?;
+                if overview.open_plans.is_empty() {
+                    wording::what_is_waiting(&overview)
+                } else {
+                    return overview
+                        .open_plans
+                        .iter()
+                        .map(|&plan| Ok(wording::plan(&boards.plan(actor, id, plan)?)))
+                        .collect();
+                }
+            }
+            Request::ShowHistory {} => {
+                wording::history(&boards.versions(actor, id, None, RECORDS_PER_PAGE * 2)?)
+            }
+            Request::Diff { from, to } => wording::diff(&boards.diff(actor, id, from, to)?),
+            Request::ShowAgreement {} => wording::agreement(&boards.label_report(actor, id, None)?),
+            Request::ShowCost {} => wording::spent(&boards.overview(actor, id)?),
+            Request::Export { format } => Reply {
+                export: Some(format.unwrap_or(Format::Csv)),
+                ..wording::export(&boards.label_report(actor, id, None)?)
+            },
+            Request::Review {} => self.next_to_review(None)?,
+            Request::Label { record, score, note } => self.label(record, score, note)?,
+            Request::Undo { .. } => {
+                return Err(Error::Invalid("undo is a change, not a question".to_owned()));
+            }
+        }])
+    }
+
+    /// Labelling a record from one's queue brings up the next.
+    fn label(&self, record: RecordId, score: Score, note: Option<String>) -> Result<Reply> {
+        let id = self.board()?;
+        let noted = format!("Noted: #{record} is a {score}.");
+        let queued =
+            self.boards.review(self.actor, &id, 1)?.first().is_some_and(|next| next.id == record);
+        self.boards.label(
+            self.actor,
+            &id,
+            vec![NewLabel { id: record, score, note, ruling: false }],
+        )?;
+        if queued {
+            return self.next_to_review(Some(noted));
+        }
+        Ok(Reply::text(format!("{noted} Labels change no score until \"calibrate\" is approved.")))
+    }
+
+    fn next_to_review(&self, preface: Option<String>) -> Result<Reply> {
+        let id = self.board()?;
+        let scale = self.boards.snapshot(self.actor, &id)?.scale().clone();
+        Ok(wording::review(preface, self.boards.review(self.actor, &id, 1)?.first(), &scale))
+    }
+
+    async fn make_it(&self, score: Score, cue: &Cue) -> Result<PlanNo> {
+        let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
+        if let Some(Topic::Record(record)) = cue.topic() {
+            return boards.propose(actor, id, vec![Action::pin(record.clone(), score)]).await;
+        }
+        let plan = boards.plan(actor, id, self.plan_meant(None, cue)?)?;
+        let mut scored = plan
+            .actions
+            .into_iter()
+            .enumerate()
+            .filter_map(|(index, action)| Some((index + 1, action.with_score(score.clone())?)));
+        match (scored.next(), scored.next()) {
+            (Some((step, with)), None) => {
+                boards
+                    .revise(
+                        actor,
+                        id,
+                        plan.number,
+                        Revision {
+                            replace: vec![Replacement { step, with }],
+                            ..Revision::default()
+                        },
+                    )
+                    .await
+            }
+            _ => Err(Error::Invalid(format!(
+                "say which step should change and how, as in \"step 1: pin 12 {score}\""
+            ))),
+        }
+    }
+}

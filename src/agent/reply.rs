@@ -1,0 +1,113 @@
+//! What goes in and out of the agent, in terms that no chat platform owns.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::boards::ScoreCount;
+use crate::domain::{Actor, JobNo, PlaceId, PlanNo, RecordId, Scale};
+use crate::files::Format;
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub actor: Actor,
+    pub place: PlaceId,
+    pub text: String,
+    pub uploads: Vec<crate::files::Upload>,
+    /// The topic of the reply that this answers, or whose button it is.
+    pub reply_to: Option<Topic>,
+    pub addressee: Addressee,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Addressee {
+    Agent,
+    /// Talk in a shared thread. It is answered only if it asks for something that the agent does.
+    Unclear,
+    /// It mentions or replies to another person. It is never answered, but it does come between a plan and a yes.
+    SomeoneElse,
+}
+
+impl Message {
+    pub fn new(actor: Actor, place: PlaceId, text: impl Into<String>) -> Self {
+        Self {
+            actor,
+            place,
+            text: text.into(),
+            uploads: Vec::new(),
+            reply_to: None,
+            addressee: Addressee::Agent,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Plan(PlanNo),
+    Job(JobNo),
+    Record(RecordId),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Reply {
+    /// Plain text that may quote records. A front end shows it as it is, never as markup.
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<Chart>,
+    /// The board's export, for the front end to fetch and attach.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub export: Option<Format>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub buttons: Vec<Button>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Topic>,
+    /// The topic whose question this closes, so that its buttons can go.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closes: Option<Topic>,
+    /// For the sender's eyes only.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
+}
+
+/// How many records have each score; for a plan, before it as well.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Chart {
+    pub scale: Scale,
+    pub before: Option<Vec<usize>>,
+    /// Lowest score first.
+    pub counts: Vec<usize>,
+}
+
+impl Chart {
+    pub(super) fn new(scale: &Scale, before: Option<&[ScoreCount]>, groups: &[ScoreCount]) -> Self {
+        let counts = |groups: &[ScoreCount]| groups.iter().map(|group| group.count).collect();
+        Self { scale: scale.clone(), before: before.map(counts), counts: counts(groups) }
+    }
+}
+
+/// Pressing it is the same as sending its command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Button {
+    pub label: String,
+    pub command: String,
+}
+
+impl Reply {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    pub fn lines(lines: impl IntoIterator<Item = String>) -> Self {
+        Self::text(itertools::join(lines, "\n"))
+    }
+
+    pub fn about(self, topic: Topic) -> Self {
+        Self { topic: Some(topic), ..self }
+    }
+
+    pub fn button(mut self, label: impl Into<String>, command: impl Into<String>) -> Self {
+        self.buttons.push(Button { label: label.into(), command: command.into() });
+        self
+    }
+}

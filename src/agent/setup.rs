@@ -1,0 +1,228 @@
+//! From an upload and a sentence to a board with an estimate, asking for whatever is missing.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::conversation::Turn;
+use super::{Reply, wording};
+use crate::boards::{Error, NewBoard, Result, StashId};
+use crate::domain::{Brief, NoticeNo, Scale};
+use crate::files::{self, ColumnChoice, Upload};
+
+/// Words that ask for scores without saying what of.
+const FILLER: [&str; 20] = [
+    "score", "rate", "grade", "rank", "these", "this", "them", "the", "please", "file", "rows",
+    "for", "on", "a", "scale", "of", "from", "here", "can", "you",
+];
+/// What leads up to a scale in a sentence, longest first.
+const BEFORE_SCALE: [&str; 7] =
+    ["on a scale of", "on a scale from", "on the scale", "scale of", "scale", "from", "as"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    uploads: StashId,
+    task: Option<String>,
+    scale: Option<Scale>,
+    columns: ColumnChoice,
+}
+
+impl Turn<'_> {
+    pub async fn receive(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
+        if self.conversation.board.is_some() && self.conversation.draft.is_none() {
+            return self.receive_on_board(uploads, text).await;
+        }
+        // An unreadable file is refused before anything is kept.
+        files::read_uploads(uploads, &ColumnChoice::default(), None)?;
+        let earlier = self.conversation.draft.clone().unwrap_or_default();
+        let mut draft = Draft {
+            uploads: self.boards.stash(self.actor, uploads)?,
+            columns: ColumnChoice::default(),
+            ..earlier
+        };
+        self.drop_draft()?;
+        draft.note(text);
+        self.advance(draft)
+    }
+
+    /// Whether the message was part of setting up.
+    pub fn continue_setup(&mut self, text: &str, addressed: bool) -> Result<bool> {
+        let Some(mut draft) = self.conversation.draft.clone() else { return Ok(false) };
+        if let Some(id) = &self.conversation.board
+            && !self.boards.is_untouched(self.actor, id)?
+        {
+            self.drop_draft()?;
+            return Ok(false);
+        }
+        if !draft.set(text)? {
+            if self.conversation.board.is_some() || text.eq_ignore_ascii_case("help") {
+                return Ok(false);
+            }
+            let before = draft.clone();
+            draft.note(text);
+            if draft == before && !addressed {
+                return Ok(true);
+            }
+        }
+        match self.advance(draft) {
+            // "read the brief first", said to a colleague, names no column.
+            Err(Error::File(_)) if !addressed => Ok(true),
+            advanced => advanced.map(|()| true),
+        }
+    }
+
+    pub fn drop_draft(&mut self) -> Result<()> {
+        self.conversation
+            .draft
+            .take()
+            .map_or(Ok(()), |draft| self.boards.discard_stash(&draft.uploads))
+    }
+
+    fn advance(&mut self, draft: Draft) -> Result<()> {
+        self.conversation.draft.get_or_insert_with(|| draft.clone());
+        let uploads = self.boards.stashed(&draft.uploads)?;
+        let intake = files::read_uploads(&uploads, &draft.columns, None)?;
+        let found = intake.summary();
+        if let (Some(task), Some(scale)) = (&draft.task, &draft.scale) {
+            let name = uploads.iter().map(|upload| &upload.name).join(", ");
+            let new = NewBoard::new(name, Brief::new(task, scale.clone()), intake)?;
+            let id = self.boards.create_in_place_of(
+                self.actor,
+                new,
+                self.conversation.board.as_ref(),
+            )?;
+            (self.conversation.board, self.conversation.untold) = (Some(id), NoticeNo(0));
+        } else {
+            self.say(wording::missing(&found, draft.task.is_some(), draft.scale.is_some()));
+        }
+        self.conversation.draft = Some(draft);
+        Ok(())
+    }
+
+    async fn receive_on_board(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
+        let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
+        let says = |stems: &[&str]| {
+            text.to_lowercase()
+                .split_whitespace()
+                .any(|word| stems.iter().any(|stem| word.starts_with(stem)))
+        };
+        if says(&["label"]) {
+            let count = boards.import_labels(actor, id, uploads)?;
+            self.say(Reply::text(format!("Noted {count} labels.")));
+            self.say(wording::agreement(&boards.label_report(actor, id, None)?));
+        } else if says(&["add", "append", "more"]) {
+            let ids = boards.add_uploads(actor, id, uploads)?;
+            let placed = boards.await_placed(actor, id, &ids).await?;
+            self.say(wording::added(&placed));
+        } else {
+            self.say(wording::what_is_this_file());
+        }
+        Ok(())
+    }
+}
+
+impl Draft {
+    /// Takes a setting such as `scale 1-5` or `read title, body`. Returns whether it was one.
+    fn set(&mut self, text: &str) -> Result<bool> {
+        let Some((name, value)) = text.split_once(' ') else { return Ok(false) };
+        let value = value.trim().trim_start_matches("column ").trim_matches('"');
+        let columns = &mut self.columns;
+        match name.trim_end_matches(':').to_lowercase().as_str() {
+            "task" => self.task = Some(value.to_owned()),
+            "scale" => {
+                self.scale =
+                    Some(value.parse().map_err(|error| Error::Invalid(format!("{error}")))?)
+            }
+            "read" | "column" | "columns" => {
+                columns.read = value.split(',').map(|name| name.trim().to_owned()).collect()
+            }
+            "id" => columns.id = Some(value.to_owned()),
+            "labels" => columns.label = Some(value.to_owned()),
+            "group" => columns.group = Some(value.to_owned()),
+            "context" => columns.context = Some(value.to_owned()),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Takes what a sentence says of the scale and the task.
+    fn note(&mut self, sentence: &str) {
+        let (scale, rest) = split_scale(sentence);
+        self.scale = scale.or(self.scale.take());
+        let plain = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        if self.task.is_none()
+            && rest
+                .split_whitespace()
+                .map(plain)
+                .any(|word| !word.is_empty() && !FILLER.contains(&word.as_str()))
+        {
+            self.task = Some(rest);
+        }
+    }
+}
+
+/// The scale that a sentence names, and the sentence without it.
+fn split_scale(sentence: &str) -> (Option<Scale>, String) {
+    let words = sentence.split_whitespace().collect_vec();
+    let scale_in = |run: &[&str]| -> Option<Scale> {
+        let phrase = run.join(" ");
+        let phrase = phrase.trim_matches(['(', ')', '.', ',', ':', ';', '?', '!']);
+        match phrase.to_lowercase().as_str() {
+            "pass/fail" | "fail/pass" | "pass or fail" => Scale::named(["fail", "pass"]).ok(),
+            "yes/no" | "yes or no" => Scale::named(["no", "yes"]).ok(),
+            plain if plain.starts_with("out of ") => {
+                format!("1-{}", &plain["out of ".len()..]).parse().ok()
+            }
+            // Any sentence may hold commas, so a list of names counts only as one word.
+            _ if phrase.contains(", ") || (phrase.contains(',') && run.len() > 1) => None,
+            _ => phrase.replace(" in half points", " by 0.5").parse().ok(),
+        }
+    };
+    let runs = (0..words.len()).flat_map(|start| {
+        (start + 1..=words.len().min(start + 6)).rev().map(move |end| start..end)
+    });
+    let found = runs.filter_map(|run| Some((scale_in(&words[run.clone()])?, run)));
+    // In "score these 6-8 grade essays on a scale of 1-4", the scale is the one introduced as such.
+    let lead = |start: usize| {
+        let before = format!(" {}", words[..start].join(" ").to_lowercase());
+        BEFORE_SCALE
+            .iter()
+            .find(|lead| before.ends_with(&format!(" {lead}")))
+            .map_or(0, |lead| lead.split(' ').count())
+    };
+    match found.min_by_key(|(_, run)| std::cmp::Reverse(lead(run.start))) {
+        Some((scale, run)) => (
+            Some(scale),
+            words[..run.start - lead(run.start)].iter().chain(&words[run.end..]).join(" "),
+        ),
+        None => (None, sentence.to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_gives_the_scale_and_the_task() {
+        for (sentence, scale, task) in [
+            ("score these 1-4 for urgency", Some("1-4"), Some("score these for urgency")),
+            (
+                "grade these 6-8 year essays on a scale of 1 to 5 in half points",
+                Some("1-5 by 0.5"),
+                Some("grade these 6-8 year essays"),
+            ),
+            ("is the answer polite, pass/fail?", Some("fail,pass"), Some("is the answer polite,")),
+            ("clarity, tone, and length", None, Some("clarity, tone, and length")),
+            ("please score these A-F", Some("F,D,C,B,A"), None),
+            ("rate them out of 10", Some("1-10"), None),
+        ] {
+            let mut draft = Draft::default();
+            draft.note(sentence);
+            assert_eq!(
+                (draft.scale.map(|scale| scale.to_string()).as_deref(), draft.task.as_deref()),
+                (scale, task),
+                "{sentence}"
+            );
+        }
+    }
+}

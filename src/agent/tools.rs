@@ -1,0 +1,121 @@
+//! The model's tools, made from the same types as REST bodies and typed commands.
+
+use std::sync::{Arc, LazyLock};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::command::Request;
+use crate::domain::{Action, Condition, RecordId, Score};
+use crate::model::{Schema, Tool, ToolCall};
+
+/// One tool call, understood.
+#[derive(Debug)]
+pub enum Step {
+    Act(Action),
+    Show(Request),
+    Consult(Consultation),
+}
+
+/// Tools whose results go to the model, or that say how its other calls are meant.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "consult", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Consultation {
+    /// Read records before acting, by id, by score or by a condition. The person does not see this.
+    LookAtRecords {
+        #[serde(default)]
+        records: Vec<RecordId>,
+        score: Option<Score>,
+        #[serde(rename = "where")]
+        condition: Option<Condition>,
+    },
+    /// Read how one criterion is spread across the scores. The person does not see this.
+    LookAtCriterion { criterion: String },
+    /// Read one rule and some of its records. The person does not see this.
+    LookAtRule { number: u32 },
+    /// Change the waiting plan instead of making a new one: drop some of its steps, and add any actions called with this.
+    RevisePlan {
+        #[serde(default)]
+        drop_steps: Vec<usize>,
+    },
+}
+
+static ACTIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Action>("action"));
+static REQUESTS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Request>("request"));
+static CONSULTATIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Consultation>("consult"));
+
+/// The embedded model makes one call, so it has no use for a look around.
+pub fn offered(embedded: bool) -> Arc<[Tool]> {
+    ACTIONS
+        .iter()
+        .chain(&*REQUESTS)
+        .chain(CONSULTATIONS.iter().filter(|_| !embedded))
+        .cloned()
+        .collect()
+}
+
+/// The error is worded for the model.
+pub fn read(call: &ToolCall) -> Result<Step, String> {
+    let among = |tools: &[Tool]| tools.iter().any(|tool| tool.name == call.name);
+    if among(&ACTIONS) {
+        tagged("action", call).map(Step::Act)
+    } else if among(&REQUESTS) {
+        tagged("request", call).map(Step::Show)
+    } else if among(&CONSULTATIONS) {
+        tagged("consult", call).map(Step::Consult)
+    } else {
+        Err(format!("there is no tool named {}", call.name))
+    }
+}
+
+/// One tool for each variant of an enum that is tagged by the field `tag`.
+fn variants<T: JsonSchema>(tag: &str) -> Vec<Tool> {
+    let tool = |variant: &Value| {
+        let mut parameters = variant.as_object()?.clone();
+        let name = parameters.get_mut("properties")?.as_object_mut()?.shift_remove(tag)?;
+        parameters.get_mut("required")?.as_array_mut()?.retain(|field| field != tag);
+        let description = parameters.shift_remove("description")?.as_str()?.to_owned();
+        Some(Tool {
+            name: name["enum"][0].as_str()?.to_owned(),
+            description,
+            parameters: Schema::new(parameters.into()),
+        })
+    };
+    Schema::of::<T>().value()["anyOf"].as_array().into_iter().flatten().filter_map(tool).collect()
+}
+
+fn tagged<T: DeserializeOwned>(tag: &str, call: &ToolCall) -> Result<T, String> {
+    let mut fields =
+        call.arguments.as_object().ok_or("the arguments must be a JSON object")?.clone();
+    fields.insert(tag.to_owned(), call.name.clone().into());
+    serde_json::from_value(fields.into()).map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_variant_is_a_tool() {
+        let count = |schema: Schema| schema.value()["anyOf"].as_array().unwrap().len();
+        let variants = count(Schema::of::<Action>())
+            + count(Schema::of::<Request>())
+            + count(Schema::of::<Consultation>());
+        assert_eq!(offered(false).len(), variants);
+    }
+
+    #[test]
+    fn no_tool_approves_or_spends() {
+        for name in ["approve", "reject", "start", "yes"] {
+            let call = ToolCall {
+                id: "1".into(),
+                name: name.into(),
+                arguments: serde_json::json!({}),
+                extra_content: None,
+            };
+            assert!(read(&call).is_err());
+        }
+    }
+}

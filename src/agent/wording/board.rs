@@ -1,0 +1,193 @@
+//! Estimates, results and what a board has cost.
+
+use itertools::Itertools;
+
+use super::{count, percent, rule_lines, sentence};
+use crate::agent::typed::TRIAL_RECORDS;
+use crate::agent::{Chart, Reply, Topic};
+use crate::boards::{CriterionView, Overview, RuleView};
+use crate::domain::{Cost, Forecast, Job, JobState, Purpose, Trust};
+
+/// Past this, the embedded model is the wrong tool.
+const LONG_SECONDS: f64 = 600.0;
+
+pub fn job(board: &Overview, job: &Job) -> Reply {
+    let reply = Reply::default().about(Topic::Job(job.number));
+    let start = format!("start {}", job.number);
+    let estimate = forecast(&job.forecast);
+    match (&job.state, job.purpose) {
+        (JobState::Running, _) => {
+            let progress = board
+                .jobs
+                .iter()
+                .find(|view| view.job.number == job.number)
+                .and_then(|view| view.progress.as_ref());
+            Reply::text(progress.map_or_else(
+                || "Starting.".to_owned(),
+                |at| format!("{}: {} of {}.", at.stage, at.done, at.total),
+            ))
+        }
+        (JobState::Paused { cause }, _) => {
+            let text = format!(
+                "Paused. {} What was paid for is kept. Say \"resume\" to go on.",
+                sentence(cause)
+            );
+            Reply { text, ..reply }.button("Resume", start)
+        }
+        (_, Purpose::Plan { plan }) => {
+            let text = format!(
+                "Plan {plan} needs the model before I can preview it. {estimate}\nGo ahead?"
+            );
+            Reply { text, ..reply }
+                .button("Start", start)
+                .button("Cancel", format!("cancel {}", job.number))
+        }
+        (_, Purpose::Arrivals) => Reply {
+            text: format!("New records are waiting to be scored. {estimate}\nStart?"),
+            ..reply
+        }
+        .button("Start", start),
+        _ if board.version.is_some() => Reply {
+            text: format!("That was a trial. Scoring the rest: {estimate}\nStart, or steer first?"),
+            ..reply
+        }
+        .button("Start", start),
+        _ => {
+            let triable = board.records > TRIAL_RECORDS as usize * 2;
+            let question = if triable {
+                format!("Start, or try {TRIAL_RECORDS} first?")
+            } else {
+                "Start?".to_owned()
+            };
+            let reply = Reply {
+                text: format!("{}\n{}\n{question}", board.intake, self::estimate(board, job)),
+                ..reply
+            }
+            .button("Start", start);
+            if triable { reply.button(format!("Try {TRIAL_RECORDS} first"), "try") } else { reply }
+        }
+    }
+}
+
+pub fn estimate(board: &Overview, job: &Job) -> String {
+    let mut lines = vec![format!("Scale {}. {}", board.scale, forecast(&job.forecast))];
+    if board.embedded_model && job.forecast.seconds > LONG_SECONDS {
+        lines.push("The built-in model is slow. A model server would be faster and better: set OPENAI_BASE_URL or OPENAI_API_KEY.".to_owned());
+    }
+    lines.join("\n")
+}
+
+pub fn started(job: &Job) -> Reply {
+    Reply::text(format!("Started. It should take {}.", duration(job.forecast.seconds)))
+}
+
+pub fn result(board: &Overview, criteria: &[CriterionView], rules: &[RuleView]) -> Reply {
+    let mut reply = standing(board);
+    if !criteria.is_empty() {
+        reply.text +=
+            &format!("\nCriteria: {}", criteria.iter().map(|criterion| &criterion.name).join(", "));
+    }
+    if !rules.is_empty() {
+        reply.text += &format!("\nRules:\n{}", rule_lines(rules).join("\n"));
+    }
+    reply
+}
+
+pub fn standing(board: &Overview) -> Reply {
+    let version = board.version.unwrap_or_default();
+    let by = if board.models.is_empty() {
+        String::new()
+    } else {
+        format!(" by {}", board.models.join(", "))
+    };
+    let used =
+        board.distribution.iter().filter(|group| group.count > 0 || board.distribution.len() <= 11);
+    let scored = board.distribution.iter().any(|group| group.count > 0);
+    let mut lines = vec![match scored {
+        true => format!(
+            "Scored (v{version}){by}.  {}",
+            used.map(|group| format!("{}: {}", group.score, group.count)).join("  ")
+        ),
+        false => format!("No scores (v{version}){by}."),
+    }];
+    lines.extend(cautions(board));
+    if let Some(agreement) = &board.agreement {
+        lines.push(format!(
+            "Agreement with your {}: {}.",
+            count(agreement.count, "label"),
+            percent(agreement.exact)
+        ));
+    }
+    Reply {
+        chart: scored.then(|| Chart::new(&board.scale, None, &board.distribution)),
+        ..Reply::lines(lines)
+    }
+}
+
+/// What a reader of the scores should know about them.
+pub fn cautions(board: &Overview) -> Vec<String> {
+    let mut lines = board
+        .unscored
+        .iter()
+        .map(|group| format!("{} unscored: {}.", count(group.count, "record"), group.reason))
+        .collect_vec();
+    lines.extend(match board.trust {
+        Trust::Unchecked | Trust::Confirmed => None,
+        Trust::Unconfirmed => Some("Unconfirmed: there are too few comparisons to show that the judge is consistent. Label a few records to check it."),
+        Trust::OneSided => Some("The judge nearly always picked the same side, whatever was on it. Try another model."),
+        Trust::Chance => Some("The judge's verdicts are no more consistent than coin flips. Try a clearer task or a stronger model."),
+    }.map(str::to_owned));
+    if board.relative && board.distribution.iter().any(|group| group.count > 0) {
+        lines.push("The scores are relative: with no ratings or labels, they only rank the records against each other.".to_owned());
+    }
+    if let Some(cause) = &board.missing_cause {
+        lines.push(format!(
+            "{} got no usable answer, and counted for nothing. {}",
+            count(board.missing_answers, "call"),
+            sentence(cause)
+        ));
+    }
+    lines
+}
+
+pub fn spent(board: &Overview) -> Reply {
+    let Cost { calls, dollars, .. } = board.spent;
+    let price = dollars.map_or_else(String::new, |dollars| format!(", {}", money(dollars)));
+    Reply::text(format!(
+        "So far: {}, {}{price}.",
+        count(calls, "call"),
+        count(board.spent.tokens(), "token")
+    ))
+}
+
+fn forecast(forecast: &Forecast) -> String {
+    let Forecast { models, cost, seconds, notes } = forecast;
+    let price = cost
+        .dollars
+        .filter(|&dollars| dollars > 0.0)
+        .map_or_else(String::new, |dollars| format!("{}, ", money(dollars)));
+    let estimate = format!(
+        "About {} to {}, {}, {price}{}.",
+        count(cost.calls, "call"),
+        models.join(" and "),
+        count(cost.tokens(), "token"),
+        duration(*seconds)
+    );
+    [estimate].into_iter().chain(notes.iter().map(sentence)).join("\n")
+}
+
+fn money(dollars: f64) -> String {
+    if dollars > 0.0 && dollars < 0.01 {
+        "under $0.01".to_owned()
+    } else {
+        format!("${dollars:.2}")
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    match seconds {
+        ..90.0 => format!("{:.0} s", seconds.max(1.0)),
+        ..5400.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
+}

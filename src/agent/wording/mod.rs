@@ -1,0 +1,59 @@
+//! Everything the agent says.
+
+mod board;
+mod guidance;
+mod history;
+mod labels;
+mod plans;
+mod records;
+mod rules;
+
+pub use board::*;
+pub use guidance::*;
+pub use history::*;
+pub use labels::*;
+pub use plans::*;
+pub use records::*;
+pub use rules::*;
+
+use itertools::Itertools;
+
+use crate::domain::Score;
+
+const EXCERPT_CHARS: usize = 60;
+
+/// `1 record`, `1,450 records`.
+fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{} {noun}s", indicatif::HumanCount(number)),
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+fn score(score: Option<&Score>) -> String {
+    score.map_or_else(|| "none".to_owned(), Score::to_string)
+}
+
+/// The start of a text, on one line, so that it cannot pass for a line of ours.
+fn quote(text: &str, most_chars: usize) -> String {
+    let line = text.split_whitespace().take(most_chars).join(" ");
+    match line.char_indices().nth(most_chars) {
+        Some((cut, _)) => format!("\"{}…\"", line[..cut].trim_end()),
+        None => format!("\"{line}\""),
+    }
+}
+
+fn sentence(text: impl ToString) -> String {
+    let text = text.to_string();
+    let mut letters = text.chars();
+    let capital: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+    format!(
+        "{capital}{}{}",
+        letters.as_str(),
+        if text.ends_with(['.', '?', '!']) { "" } else { "." }
+    )
+}
