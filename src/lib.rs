@@ -2,7 +2,9 @@
 //! and lets people steer them. `docs/architecture.md` draws the layers.
 
 pub mod agent;
+pub mod api;
 pub mod boards;
+pub mod cli;
 pub mod domain;
 pub mod files;
 pub mod judging;

@@ -1,0 +1,230 @@
+//! Making, listing and deleting boards.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, put_with};
+use axum::Json;
+use axum::extract::State;
+use axum::response::NoContent;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::task::block_in_place;
+
+use super::App;
+use super::extract::{BoardPath, Caller, Made, Path};
+use super::form::{Form, JsonOrForm};
+use super::problem::Result;
+use crate::boards::{self, BoardSummary, Error, NewBoard, Overview, Start};
+use crate::domain::{ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale};
+use crate::files::{self, ColumnChoice, Intake, Table};
+
+/// JSON objects, kept as typed so that a long numeric id loses no digit.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Rows(
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")] Vec<Box<RawValue>>,
+);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CreateBoard {
+    /// What the records are scored for.
+    task: String,
+    scale: Scale,
+    name: Option<String>,
+    /// Each has `id`, `text` and any other columns.
+    #[serde(default)]
+    records: Rows,
+    /// Verdicts already made. Each has `a`, `b`, `verdict` (`a`, `b` or `tie`) and perhaps `weight`.
+    #[serde(default)]
+    comparisons: Rows,
+    /// Ratings already made. Each has `id`, `judge` and `score`.
+    #[serde(default)]
+    ratings: Rows,
+    /// People's labels. Each has `id`, `score` and perhaps `who`.
+    #[serde(default)]
+    labels: Rows,
+    id_column: Option<String>,
+    /// The columns that the model reads.
+    #[serde(default)]
+    columns: Vec<String>,
+    label_column: Option<String>,
+    group_column: Option<String>,
+    context_column: Option<String>,
+    #[serde(default)]
+    method: Method,
+    #[serde(default)]
+    objective: Objective,
+    /// Comparisons for each record.
+    effort: Option<u8>,
+    /// What the board may spend each day on arrivals, without a yes.
+    daily_budget: Option<Cap>,
+    /// Call no model, and use only the evidence given.
+    #[serde(default)]
+    offline: bool,
+    /// Say yes to the estimate now.
+    #[serde(default)]
+    start: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct BoardList {
+    boards: Vec<BoardSummary>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ApproverPath {
+    id: BoardId,
+    actor: ActorId,
+}
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/v1/boards",
+            get_with(list, |route| route.summary("List your boards")).post_with(create, |route| {
+                route.summary("Make a board").description(
+                    "A multipart form takes the same fields, with the records as `file`, and `comparisons`, `ratings`, \
+                     `labels` and `contexts` as files. The reply is 202 while the estimate waits for a yes.",
+                )
+            }),
+        )
+        .api_route(
+            "/v1/boards/{id}",
+            get_with(show, |route| route.summary("See how a board stands")).delete_with(delete, |route| route.summary("Erase a board")),
+        )
+        .api_route(
+            "/v1/boards/{id}/approvers/{actor}",
+            put_with(set_approver::<true>, |route| route.summary("Share a board with a person or a token"))
+                .delete_with(set_approver::<false>, |route| route.summary("Stop sharing a board")),
+        )
+}
+
+async fn create(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    body: JsonOrForm<CreateBoard>,
+) -> Result<Made<Overview>> {
+    let (new, start) = block_in_place(|| match body {
+        JsonOrForm::Json(request) => from_json(request),
+        JsonOrForm::Form(form) => from_form(form),
+    })?;
+    if start && !new.offline && actor.role < Role::Approve {
+        return Err(Error::Forbidden(Role::Approve).into());
+    }
+    let id = app.boards.create(&actor, new)?;
+    let overview = app.boards.overview(&actor, &id)?;
+    match overview.jobs.first() {
+        None => Ok(Made::Created(overview)),
+        Some(_) if !start => Ok(Made::Accepted(overview)),
+        Some(waiting) => {
+            app.boards.start_job(&actor, &id, waiting.job.number, Start::default())?;
+            Ok(Made::Created(app.boards.overview(&actor, &id)?))
+        }
+    }
+}
+
+async fn list(State(app): State<App>, Caller(actor): Caller) -> Result<Json<BoardList>> {
+    Ok(Json(BoardList { boards: app.boards.list(&actor)? }))
+}
+
+async fn show(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+) -> Result<Json<Overview>> {
+    Ok(Json(app.boards.overview(&actor, &path.id)?))
+}
+
+async fn delete(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+) -> Result<NoContent> {
+    app.boards.delete(&actor, &path.id)?;
+    Ok(NoContent)
+}
+
+async fn set_approver<const ALLOWED: bool>(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<ApproverPath>,
+) -> Result<NoContent> {
+    app.boards.set_approver(&actor, &path.id, path.actor, ALLOWED)?;
+    Ok(NoContent)
+}
+
+fn from_json(request: CreateBoard) -> boards::Result<(NewBoard, bool)> {
+    let intake =
+        files::records_from(request.records.table("records")?, &request.column_choice(), None)?;
+    let mut new = request.board(intake, "records")?;
+    new.import(
+        request.comparisons.given("comparisons")?,
+        request.ratings.given("ratings")?,
+        request.labels.given("labels")?,
+    )?;
+    Ok((new, request.start))
+}
+
+fn from_form(mut form: Form) -> boards::Result<(NewBoard, bool)> {
+    let uploads = form.take("file");
+    let name = uploads
+        .first()
+        .ok_or_else(|| Error::Invalid("the form has no part named \"file\"".to_owned()))?
+        .name
+        .clone();
+    let [contexts, comparisons, ratings, labels] =
+        ["contexts", "comparisons", "ratings", "labels"].map(|name| form.take(name).pop());
+    let mut fields = form.into_fields(&[
+        "task",
+        "name",
+        "id_column",
+        "label_column",
+        "group_column",
+        "context_column",
+    ]);
+    if let Some(columns) = fields.get_mut("columns").filter(|columns| columns.is_string()) {
+        *columns = columns.as_str().unwrap_or_default().split(',').map(str::trim).collect();
+    }
+    let request = CreateBoard::deserialize(serde_json::Value::from(fields))
+        .map_err(|error| Error::Invalid(format!("in the form: {error}")))?;
+    let mut new = request.board(
+        files::read_uploads(&uploads, &request.column_choice(), contexts.as_ref())?,
+        &name,
+    )?;
+    new.import_files(comparisons.as_ref(), ratings.as_ref(), labels.as_ref())?;
+    Ok((new, request.start))
+}
+
+impl CreateBoard {
+    fn column_choice(&self) -> ColumnChoice {
+        ColumnChoice {
+            id: self.id_column.clone(),
+            read: self.columns.clone(),
+            label: self.label_column.clone(),
+            group: self.group_column.clone(),
+            context: self.context_column.clone(),
+        }
+    }
+
+    fn board(&self, intake: Intake, unnamed: &str) -> boards::Result<NewBoard> {
+        let brief = Brief {
+            method: self.method,
+            objective: self.objective,
+            effort: self.effort,
+            ..Brief::new(&self.task, self.scale.clone())
+        };
+        let new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
+        Ok(NewBoard { offline: self.offline, daily_budget: self.daily_budget, ..new })
+    }
+}
+
+impl Rows {
+    pub fn table(&self, name: &str) -> boards::Result<Table> {
+        Ok(Table::from_json(name, &self.0)?)
+    }
+
+    fn given(&self, name: &str) -> boards::Result<Option<Table>> {
+        (!self.0.is_empty()).then(|| self.table(name)).transpose()
+    }
+}

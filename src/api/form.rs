@@ -1,0 +1,72 @@
+//! Bodies that come as JSON or as a multipart form with files.
+
+use aide::OperationInput;
+use aide::generate::GenContext;
+use aide::openapi::Operation;
+use axum::extract::{FromRequest, Multipart, Request};
+use axum::http::header;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::extract::Body;
+use super::problem::{Problem, Result};
+use crate::files::Upload;
+
+pub enum JsonOrForm<T> {
+    Json(T),
+    Form(Form),
+}
+
+/// Each part's name, with its contents. A plain field is an upload named after itself.
+pub struct Form(Vec<(String, Upload)>);
+
+impl Form {
+    /// Removes the parts with this name.
+    pub fn take(&mut self, name: &str) -> Vec<Upload> {
+        self.0.extract_if(.., |(part, _)| part == name).map(|(_, upload)| upload).collect()
+    }
+
+    /// The parts that are left, as the fields of a JSON object. Only those in `texts` are always strings.
+    pub fn into_fields(self, texts: &[&str]) -> serde_json::Map<String, serde_json::Value> {
+        let field = |(name, upload): (String, Upload)| {
+            let text = String::from_utf8_lossy(&upload.bytes);
+            let parsed =
+                serde_json::from_str(&text).ok().filter(|_| !texts.contains(&name.as_str()));
+            (name, parsed.unwrap_or_else(|| text.into()))
+        };
+        self.0.into_iter().map(field).collect()
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonOrForm<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        if !request
+            .headers()
+            .get(header::CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/"))
+        {
+            return Ok(Self::Json(Body::from_request(request, state).await?.0));
+        }
+        let mut multipart = Multipart::from_request(request, state)
+            .await
+            .map_err(|why| Problem::rejected(why.status(), why.body_text()))?;
+        let broken = |why: axum::extract::multipart::MultipartError| {
+            Problem::rejected(why.status(), why.body_text())
+        };
+        let mut parts = Vec::new();
+        while let Some(part) = multipart.next_field().await.map_err(broken)? {
+            let name = part.name().unwrap_or_default().to_owned();
+            let file_name = part.file_name().unwrap_or(&name).to_owned();
+            parts.push((name, Upload::new(file_name, part.bytes().await.map_err(broken)?)));
+        }
+        Ok(Self::Form(Form(parts)))
+    }
+}
+
+impl<T: JsonSchema> OperationInput for JsonOrForm<T> {
+    fn operation_input(context: &mut GenContext, operation: &mut Operation) {
+        Body::<T>::operation_input(context, operation);
+    }
+}

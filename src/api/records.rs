@@ -1,0 +1,181 @@
+//! Records and their scores.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
+use axum::Json;
+use axum::extract::State;
+use axum::http::header;
+use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::App;
+use super::boards::Rows;
+use super::extract::{BoardPath, Body, Caller, Path, Query};
+use super::form::JsonOrForm;
+use super::problem::Result;
+use crate::boards::{Error, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
+use crate::domain::{BoardId, Condition, RecordId, VersionNo};
+use crate::files::Format;
+
+const DEFAULT_LIMIT: u32 = 1_000;
+
+#[derive(Deserialize, JsonSchema)]
+struct Listing {
+    /// How many records a page holds: 1,000 unless told.
+    limit: Option<u32>,
+    /// The `next_cursor` of the page before.
+    cursor: Option<String>,
+    order: Option<Order>,
+    /// Only the records with this score.
+    score: Option<String>,
+    /// Only the records that this rule matches.
+    rule: Option<u32>,
+    /// An earlier version.
+    version: Option<VersionNo>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Search {
+    #[serde(rename = "where")]
+    condition: Condition,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AddRecords {
+    /// Each has `id`, `text` and any other columns. One with an earlier record's id replaces it.
+    records: Rows,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Wait {
+    /// Reply once the records are scored.
+    #[serde(default)]
+    wait: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Added {
+    added: usize,
+    /// With `wait`. A score is null if it is withheld, or if scoring is paused or waits for a yes.
+    scores: Vec<ScoredRecord>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RecordPath {
+    id: BoardId,
+    record: RecordId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ExportAs {
+    format: Option<Format>,
+}
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/v1/boards/{id}/scores", get_with(scores, |route| route.summary("List scores")))
+        .api_route(
+            "/v1/boards/{id}/scores/search",
+            post_with(search, |route| {
+                route.summary("List the scores of records that meet a condition")
+            }),
+        )
+        .api_route(
+            "/v1/boards/{id}/records",
+            post_with(add, |route| route.summary("Add records, as JSON or as a multipart `file`")),
+        )
+        .api_route(
+            "/v1/boards/{id}/records/{record}",
+            get_with(why, |route| route.summary("See why a record has its score")),
+        )
+        .api_route(
+            "/v1/boards/{id}/export",
+            get_with(export, |route| {
+                route.summary("Download the records with their scores").response::<200, Vec<u8>>()
+            }),
+        )
+}
+
+async fn scores(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Query(listing): Query<Listing>,
+) -> Result<Json<ScoresPage>> {
+    Ok(Json(app.boards.scores(&actor, &path.id, &listing.query(None)?)?))
+}
+
+async fn search(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Query(listing): Query<Listing>,
+    Body(search): Body<Search>,
+) -> Result<Json<ScoresPage>> {
+    Ok(Json(app.boards.scores(&actor, &path.id, &listing.query(Some(search.condition))?)?))
+}
+
+async fn add(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Query(Wait { wait }): Query<Wait>,
+    body: JsonOrForm<AddRecords>,
+) -> Result<Json<Added>> {
+    let ids = match body {
+        JsonOrForm::Json(request) => {
+            app.boards.add_records(&actor, &path.id, request.records.table("records")?)?
+        }
+        JsonOrForm::Form(mut form) => {
+            app.boards.add_uploads(&actor, &path.id, &form.take("file"))?
+        }
+    };
+    let scores =
+        if wait { app.boards.await_placed(&actor, &path.id, &ids).await? } else { Vec::new() };
+    Ok(Json(Added { added: ids.len(), scores }))
+}
+
+async fn why(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<RecordPath>,
+) -> Result<Json<Explanation>> {
+    Ok(Json(app.boards.explain(&actor, &path.id, &path.record)?))
+}
+
+async fn export(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Query(query): Query<ExportAs>,
+) -> Result<Response> {
+    let format = query.format.unwrap_or(Format::Csv);
+    let file = app.boards.export(&actor, &path.id, format)?;
+    let disposition = format!("attachment; filename=\"{}\"", file.name);
+    Ok((
+        [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &disposition)],
+        file.bytes,
+    )
+        .into_response())
+}
+
+impl Listing {
+    fn query(self, condition: Option<Condition>) -> Result<ScoresQuery> {
+        let skip = self.cursor.map_or(Ok(0), |cursor| cursor.parse());
+        Ok(ScoresQuery {
+            order: self.order,
+            score: self.score.as_deref().map(Into::into),
+            rule: self.rule,
+            version: self.version,
+            condition,
+            records: Vec::new(),
+            skip: skip.map_err(|_| {
+                Error::Invalid("the cursor is not one that this server gave".to_owned())
+            })?,
+            limit: Some(self.limit.unwrap_or(DEFAULT_LIMIT).max(1)),
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! The configuration file. `config/weighin.toml` shows every key.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use figment::Figment;
+use figment::providers::{Format, Toml};
+use serde::Deserialize;
+
+use crate::boards::{Boards, Spending};
+use crate::model::{ModelEnvironment, ModelSettings, Models, Prompts};
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub data_dir: PathBuf,
+    /// A folder whose files replace the built-in prompts of the same path.
+    pub prompts: Option<PathBuf>,
+    /// The default model, unless `WEIGHIN_MODEL` names another.
+    pub model: Option<String>,
+    pub listen: SocketAddr,
+    pub models: BTreeMap<String, ModelSettings>,
+    pub spending: Spending,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            data_dir: dirs::data_local_dir().unwrap_or_default().join("weighin"),
+            prompts: None,
+            model: None,
+            listen: (Ipv4Addr::LOCALHOST, 8787).into(),
+            models: BTreeMap::new(),
+            spending: Spending::default(),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: Option<&Path>, data_dir: Option<PathBuf>) -> anyhow::Result<Self> {
+        let usual = dirs::config_dir()
+            .map(|folder| folder.join("weighin/config.toml"))
+            .filter(|path| path.exists());
+        let mut config = match path.or(usual.as_deref()) {
+            Some(path) => Figment::from(Toml::file_exact(path))
+                .extract()
+                .with_context(|| format!("in {}", path.display()))?,
+            None => Self::default(),
+        };
+        config.data_dir = data_dir.unwrap_or(config.data_dir);
+        Ok(config)
+    }
+
+    pub fn open_boards(&self) -> anyhow::Result<Boards> {
+        let prompts = Prompts::load(self.prompts.as_deref())?;
+        let mut environment = ModelEnvironment::from_process();
+        environment.model = environment.model.or_else(|| self.model.clone());
+        let models = Models::new(self.models.clone(), &environment, &prompts)?;
+        Ok(Boards::open(&self.data_dir, models, prompts, self.spending.clone())?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_in_the_example_is_real() {
+        let example = include_str!("../../config/weighin.toml");
+        let uncommented = itertools::join(
+            example.lines().map(|line| {
+                line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line)
+            }),
+            "\n",
+        );
+        let config: Config = Figment::from(Toml::string(&uncommented)).extract().unwrap();
+        assert_eq!(config.listen, Config::default().listen);
+        assert_eq!(config.spending.allowance, Spending::default().allowance);
+    }
+}

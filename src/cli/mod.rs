@@ -1,0 +1,74 @@
+//! The command line. It reads the configuration and starts the other front ends.
+
+mod board_options;
+mod chat;
+mod config;
+mod score;
+mod serve;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+pub use config::Config;
+
+#[derive(Parser)]
+#[command(version, about, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The configuration file [default: weighin/config.toml in your configuration folder, if it exists]
+    #[arg(long, global = true, env = "WEIGHIN_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Where boards are kept [default: weighin in your data folder]
+    #[arg(long, global = true, env = "WEIGHIN_DATA_DIR", value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Score a file
+    #[command(after_help = score::EXAMPLES)]
+    Score(score::Options),
+    /// Score a file and steer the scores in conversation
+    #[command(after_help = chat::EXAMPLES)]
+    Chat(chat::Options),
+    /// Serve the REST API
+    Serve(serve::Options),
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(format_args!("weighin: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    crate::model::install_crypto();
+    let level = if matches!(cli.command, Command::Serve(_)) { "info" } else { "error" };
+    // Only weighin's own events: libraries log bodies, which hold records and secrets.
+    let filter = EnvFilter::new(format!(
+        "weighin={}",
+        std::env::var("WEIGHIN_LOG").as_deref().unwrap_or(level)
+    ));
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let config = Config::load(cli.config.as_deref(), cli.data_dir)?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match cli.command {
+            Command::Score(options) => score::run(&config, options).await,
+            Command::Chat(options) => chat::run(&config, options).await,
+            Command::Serve(options) => serve::run(&config, options).await,
+        }
+    });
+    // All that was acknowledged is on disk, so nothing is waited for.
+    runtime.shutdown_background();
+    result
+}

@@ -1,0 +1,72 @@
+//! `weighin serve`: the REST API.
+
+use std::net::SocketAddr;
+
+use anyhow::Context;
+use clap::Args;
+use secrecy::SecretString;
+use tokio::net::TcpListener;
+
+use super::Config;
+use super::terminal::note;
+use crate::agent::Agent;
+use crate::api;
+use crate::boards::Boards;
+use crate::domain::{Actor, Role};
+
+#[derive(Args)]
+pub struct Options {
+    /// The address to listen on [default: 127.0.0.1:8787]
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    listen: Option<SocketAddr>,
+}
+
+pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
+    let boards = config.open_boards()?;
+    let address = options.listen.unwrap_or(config.listen);
+    let listener =
+        TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    let token = std::env::var("WEIGHIN_API_TOKEN")
+        .ok()
+        .map(|token| token.trim().to_owned())
+        .filter(|token| !token.is_empty());
+    if token.is_none() {
+        ensure_token(&boards)?;
+    }
+    boards.resume_jobs()?;
+    let router = api::router(Agent::new(boards.clone()), token.map(SecretString::from).as_ref());
+    let stopped = stop_signal()?;
+    note(format_args!("Listening on http://{}", listener.local_addr()?));
+    let stop = async move {
+        stopped.await;
+        boards.stop().await;
+    };
+    Ok(axum::serve(listener, router).with_graceful_shutdown(stop).await?)
+}
+
+fn ensure_token(boards: &Boards) -> anyhow::Result<()> {
+    let operator = Actor::operator();
+    if boards.tokens(&operator)?.is_empty() {
+        let (_, secret) = boards.create_token(&operator, "admin", Role::Admin)?;
+        super::terminal::say(format_args!("Your API token, shown this once: {secret}"));
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
