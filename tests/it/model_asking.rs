@@ -9,7 +9,8 @@ use rand::{RngExt, SeedableRng};
 use serde_json::json;
 use weighin::domain::{Cost, Digest};
 use weighin::model::{
-    Answer, Ledger, MemoryLedger, ModelError, ModelSettings, OverBudget, Price, Request, Urgency, Want,
+    Answer, Ledger, MemoryLedger, ModelError, ModelSettings, OverBudget, Price, Request, Urgency,
+    Want,
 };
 
 use crate::model_replies::{Rating, rate, rated, score, unusable};
@@ -58,7 +59,8 @@ async fn an_answer_is_reused_only_for_the_same_model_prompt_and_schema() {
     let server = FakeModel::start(|_| rated(3)).await;
     let ledger = MemoryLedger::default();
     let other_schema = Want::json::<weighin::domain::Refit>();
-    let other_model = model_with(&ModelSettings { model: Some("other".into()), ..server.settings() });
+    let other_model =
+        model_with(&ModelSettings { model: Some("other".into()), ..server.settings() });
     for (model, request, calls) in [
         (server.model(), rate("a"), 1),
         (server.model(), rate("a"), 1),
@@ -105,8 +107,10 @@ async fn three_failures_in_ten_change_no_answer() {
         _ => rated(right(call.user())),
     })
     .await;
-    let model = &model_with(&ModelSettings { timeout_millis: NonZeroU32::new(700), ..server.settings() });
-    let ask = |record: u32| async move { (record.to_string(), score(model, &record.to_string()).await) };
+    let model =
+        &model_with(&ModelSettings { timeout_millis: NonZeroU32::new(700), ..server.settings() });
+    let ask =
+        |record: u32| async move { (record.to_string(), score(model, &record.to_string()).await) };
     for (record, answer) in join_all((0..2000).map(ask)).await {
         assert_eq!(answer, Ok(right(&record)));
     }
@@ -169,7 +173,11 @@ async fn one_request_that_breaks_the_server_does_not_stop_the_job() {
 async fn errors_repeat_neither_the_key_nor_the_record() {
     for status in [400, 401, 500] {
         let echo = move |call: &crate::support::fake_model::Call| {
-            Reply::error(status, "bad", &format!("{:?} {}", call.headers["authorization"], call.user()))
+            Reply::error(
+                status,
+                "bad",
+                &format!("{:?} {}", call.headers["authorization"], call.user()),
+            )
         };
         let server = FakeModel::start(echo).await;
         let settings = ModelSettings { api_key: Some("sk-private".into()), ..server.settings() };
@@ -190,7 +198,8 @@ async fn redirects_are_not_followed() {
 #[tokio::test]
 async fn a_pool_shares_the_work_and_outlives_a_server() {
     let steady = FakeModel::start(|_| rated(1)).await;
-    let failing = FakeModel::start(|call| if call.number < 5 { rated(1) } else { Reply::status(502) }).await;
+    let failing =
+        FakeModel::start(|call| if call.number < 5 { rated(1) } else { Reply::status(502) }).await;
     let locked = FakeModel::start(|_| Reply::status(401)).await;
     let pool = vec![failing.url.clone(), locked.url.clone()];
     let model = model_with(&ModelSettings { pool, ..steady.settings() });
@@ -202,7 +211,11 @@ async fn a_pool_shares_the_work_and_outlives_a_server() {
 async fn concurrency_is_bounded_and_spending_stays_under_the_cap() {
     let server = FakeModel::start(|_| rated(1).after(Duration::from_millis(5))).await;
     let price = Some(Price { input: 2.0, output: 8.0, cached_input: None });
-    let model = model_with(&ModelSettings { concurrency: NonZeroUsize::new(6), price, ..server.settings() });
+    let model = model_with(&ModelSettings {
+        concurrency: NonZeroUsize::new(6),
+        price,
+        ..server.settings()
+    });
     let (ledger, request) = (Capped { cap: 5000, held: Mutex::new(0) }, rate("a"));
     let ask = |_| model.ask(&request, &ledger, Urgency::Bulk, Answer::parse::<Rating>);
     let answers = join_all((0..200).map(ask)).await;
@@ -211,7 +224,10 @@ async fn concurrency_is_bounded_and_spending_stays_under_the_cap() {
     let (totals, spent) = (server.totals(), model.usage().spent);
     assert!((2..=6).contains(&totals.most_in_flight));
     assert!((3000..=5000).contains(&spent.tokens()));
-    assert_eq!((spent.input_tokens, spent.output_tokens), (totals.input_tokens, totals.output_tokens));
+    assert_eq!(
+        (spent.input_tokens, spent.output_tokens),
+        (totals.input_tokens, totals.output_tokens)
+    );
     assert_eq!(*ledger.held.lock().unwrap(), spent.tokens());
     let dollars = (2 * totals.input_tokens + 8 * totals.output_tokens) as f64 / 1e6;
     assert!((spent.dollars.unwrap() - dollars).abs() < 1e-9);
@@ -226,7 +242,8 @@ async fn a_person_does_not_wait_behind_a_job_and_a_cancelled_job_settles() {
         _ => rated(2),
     })
     .await;
-    let model = model_with(&ModelSettings { concurrency: NonZeroUsize::new(2), ..server.settings() });
+    let model =
+        model_with(&ModelSettings { concurrency: NonZeroUsize::new(2), ..server.settings() });
     let (job, person) = (MemoryLedger::default(), MemoryLedger::default());
     let (bulk, urgent) = (rate("bulk"), rate("urgent"));
     let ask = |_| model.ask(&bulk, &job, Urgency::Bulk, Answer::parse::<Rating>);

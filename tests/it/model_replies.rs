@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::json;
 use weighin::domain::*;
 use weighin::model::{
-    Answer, MemoryLedger, Model, ModelError, ModelSettings, Request, Schema, Tool, Turn, Urgency, Want,
+    Answer, MemoryLedger, Model, ModelError, ModelSettings, Request, Schema, Tool, Turn, Urgency,
+    Want,
 };
 
 use crate::support::fake_model::{FakeModel, Reply, check_strict, model_with};
@@ -20,7 +21,12 @@ pub struct Rating {
 }
 
 pub fn rate(body: &str) -> Request {
-    Request { prefix: "Rate it.".into(), body: body.into(), want: Want::json::<Rating>(), max_tokens: 100 }
+    Request {
+        prefix: "Rate it.".into(),
+        body: body.into(),
+        want: Want::json::<Rating>(),
+        max_tokens: 100,
+    }
 }
 
 pub fn rated(score: u8) -> Reply {
@@ -51,9 +57,23 @@ fn every_action_has_a_strict_schema() {
         ($($action:ty),*) => { [$(Tool::of::<$action>(stringify!($action))),*] };
     }
     let tools = tools!(
-        SetExample, SetBounds, EditRule, SetDistribution, AddCriterion, RemoveCriterion,
-        RedefineCriterion, CorrectValue, WeighCriterion, Adjust, SetQuota, SetOrder, Calibrate,
-        EditTask, DropAction, Refit, Finalize
+        SetExample,
+        SetBounds,
+        EditRule,
+        SetDistribution,
+        AddCriterion,
+        RemoveCriterion,
+        RedefineCriterion,
+        CorrectValue,
+        WeighCriterion,
+        Adjust,
+        SetQuota,
+        SetOrder,
+        Calibrate,
+        EditTask,
+        DropAction,
+        Refit,
+        Finalize
     );
     let actions = schemars::schema_for!(Action);
     assert_eq!(tools.len(), actions.as_value()["oneOf"].as_array().unwrap().len());
@@ -124,7 +144,11 @@ async fn a_model_that_reasons_is_given_room_to() {
 
 #[tokio::test]
 async fn refusals_silence_and_prose_are_missing_evidence_at_bounded_cost() {
-    let cases = [(Reply::refusal(), "refused"), (Reply::text(""), "empty"), (Reply::text("About 3."), "form")];
+    let cases = [
+        (Reply::refusal(), "refused"),
+        (Reply::text(""), "empty"),
+        (Reply::text("About 3."), "form"),
+    ];
     for (reply, word) in cases {
         let server = FakeModel::start(move |_| reply.clone()).await;
         let model = server.model();
@@ -137,11 +161,14 @@ async fn refusals_silence_and_prose_are_missing_evidence_at_bounded_cost() {
 
 #[tokio::test]
 async fn a_rejected_parameter_is_left_out_from_then_on() {
-    let parameters = ["logprobs", "temperature", "max_tokens", "max_completion_tokens", "response_format"];
+    let parameters =
+        ["logprobs", "temperature", "max_tokens", "max_completion_tokens", "response_format"];
     for rejected in parameters.map(|one| vec![one]).into_iter().chain([parameters.to_vec()]) {
         let server = FakeModel::start(move |call| {
             match rejected.iter().find(|name| call.body.get(name).is_some()) {
-                Some(name) => Reply::error(400, "unsupported_parameter", &format!("No '{name}' here.")),
+                Some(name) => {
+                    Reply::error(400, "unsupported_parameter", &format!("No '{name}' here."))
+                }
                 None if call.user().contains("\"A\"|\"B\"") => Reply::choice("B"),
                 None => Reply::text("I was not told the options."),
             }
@@ -178,12 +205,21 @@ async fn a_choice_takes_its_probabilities_from_logprobs() {
 async fn tool_calls_go_there_and_back() {
     let server = FakeModel::start(|call| match call.messages().last().unwrap()["role"].as_str() {
         Some("tool") => Reply::text("Done."),
-        _ => Reply::tool("set_bounds", json!({"records": ["7"], "where": null, "min": null, "max": 2}))
-            .edit(|body| body["choices"][0]["message"]["tool_calls"][0]["extra_content"] = json!("signed")),
+        _ => Reply::tool(
+            "set_bounds",
+            json!({"records": ["7"], "where": null, "min": null, "max": 2}),
+        )
+        .edit(|body| {
+            body["choices"][0]["message"]["tool_calls"][0]["extra_content"] = json!("signed")
+        }),
     })
     .await;
     let model = server.model();
-    let want = |turns| Want::Tools { tools: [Tool::of::<SetBounds>("set_bounds")].into(), turns, examples: [].into() };
+    let want = |turns| Want::Tools {
+        tools: [Tool::of::<SetBounds>("set_bounds")].into(),
+        turns,
+        examples: [].into(),
+    };
     let Ok(Answer::Tools { text, calls }) = answer(&model, want(vec![])).await else { panic!() };
     assert_eq!(calls[0].arguments, json!({"records": ["7"], "max": 2}));
 
@@ -197,7 +233,8 @@ async fn tool_calls_go_there_and_back() {
 async fn a_prompt_too_long_for_the_context_is_never_cut() {
     let long = "word ".repeat(5000);
     let server = FakeModel::start(|_| rated(1)).await;
-    let small = model_with(&ModelSettings { context_tokens: NonZeroU32::new(2000), ..server.settings() });
+    let small =
+        model_with(&ModelSettings { context_tokens: NonZeroU32::new(2000), ..server.settings() });
     assert!(unusable(score(&small, &long).await).contains("context of 2000 tokens"));
     assert_eq!(server.totals().calls, 0);
 

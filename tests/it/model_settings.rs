@@ -5,7 +5,10 @@ use weighin::model::{DEFAULT_EMBEDDED, ModelEnvironment, ModelSettings, Models, 
 use crate::model_replies::{rated, score};
 use crate::support::fake_model::{FakeModel, model_with};
 
-fn models(configured: &[(&str, ModelSettings)], environment: ModelEnvironment) -> Result<Models, String> {
+fn models(
+    configured: &[(&str, ModelSettings)],
+    environment: ModelEnvironment,
+) -> Result<Models, String> {
     let configured = configured.iter().map(|(name, it)| (name.to_string(), it.clone())).collect();
     let environment = ModelEnvironment { cache: Some("unused".into()), ..environment };
     Models::new(configured, &environment, &Prompts::built_in()).map_err(|error| error.to_string())
@@ -14,15 +17,20 @@ fn models(configured: &[(&str, ModelSettings)], environment: ModelEnvironment) -
 #[test]
 fn the_environment_picks_the_default() {
     let pick = |key: Option<&str>, url: Option<&str>, model: Option<&str>| {
-        let (api_key, base_url, model) = (key.map(Into::into), url.map(Into::into), model.map(Into::into));
-        let models = models(&[], ModelEnvironment { api_key, base_url, model, ..Default::default() })?;
+        let (api_key, base_url, model) =
+            (key.map(Into::into), url.map(Into::into), model.map(Into::into));
+        let models =
+            models(&[], ModelEnvironment { api_key, base_url, model, ..Default::default() })?;
         let profile = models.default().profile();
         Ok::<_, String>((profile.name.clone(), profile.embedded, profile.price.is_some()))
     };
     let url = Some("http://127.0.0.1:1/v1");
     assert_eq!(pick(None, None, None), Ok((DEFAULT_EMBEDDED.into(), true, false)));
     assert_eq!(pick(None, None, Some("a/b")), Ok(("a/b".into(), true, false)));
-    assert_eq!(pick(Some("key"), None, Some("embedded")), Ok((DEFAULT_EMBEDDED.into(), true, false)));
+    assert_eq!(
+        pick(Some("key"), None, Some("embedded")),
+        Ok((DEFAULT_EMBEDDED.into(), true, false))
+    );
     assert_eq!(pick(Some("key"), None, None), Ok(("gpt-4.1-mini".into(), false, true)));
     assert_eq!(pick(None, url, Some("a/b")), Ok(("a/b".into(), false, false)));
     assert!(pick(None, url, None).unwrap_err().contains("WEIGHIN_MODEL"));

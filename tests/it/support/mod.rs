@@ -1,4 +1,7 @@
 //! Fakes and helpers that the tests share.
 
+pub mod binary;
 pub mod fake_judge;
 pub mod fake_model;
+pub mod rest;
+pub mod team;

@@ -1,0 +1,120 @@
+//! The REST calls that every integration uses, on the real binary.
+
+use reqwest::Method;
+use reqwest::multipart::{Form, Part};
+use serde_json::{Value, json};
+
+use crate::support::binary::Binary;
+use crate::support::fake_judge::FakeJudge;
+use crate::support::rest::Rest;
+use crate::support::team::{assert_says, tickets_csv};
+
+/// An offline board on which each record beats the five before it.
+pub fn ladder(count: usize) -> Value {
+    let records: Vec<_> = (1..=count)
+        .map(|id| json!({"id": id.to_string(), "text": format!("Record number {id}")}))
+        .collect();
+    let beats = |a: usize| {
+        (a.saturating_sub(5).max(1)..a)
+            .map(move |b| json!({"a": a.to_string(), "b": b.to_string(), "verdict": "a"}))
+    };
+    let comparisons: Vec<_> = (1..=count).flat_map(beats).collect();
+    json!({"task": "Which is later?", "scale": {"min": 1, "max": 4}, "records": records, "comparisons": comparisons, "offline": true, "start": true})
+}
+
+pub async fn propose_pin(rest: &Rest, board: &str, record: &str, score: u8) -> Value {
+    let pin = json!({"action": "set_example", "records": [record], "score": score});
+    rest.post(&format!("{board}/plans"), json!({"actions": [pin]})).await
+}
+
+pub fn approval(plan: &Value) -> String {
+    format!("/v1/plans/{}/approve", plan["id"].as_str().unwrap())
+}
+
+#[tokio::test]
+async fn a_plan_is_approved_once_and_a_stale_one_is_refused() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let rest = &server.rest;
+    let board = rest.scored_board(ladder(20)).await;
+    let (first, second) =
+        (propose_pin(rest, &board, "1", 4).await, propose_pin(rest, &board, "20", 1).await);
+    let change =
+        first["changes"].as_array().unwrap().iter().find(|change| change["id"] == "1").unwrap();
+    assert_eq!((&change["from"], &change["to"]), (&json!(1), &json!(4)));
+
+    for _ in 0..2 {
+        assert_eq!(rest.post(&approval(&first), json!({})).await["version"], 2);
+    }
+    let (status, problem) = rest.call(Method::POST, &approval(&second), None).await;
+    assert_eq!((status, &problem["code"]), (409, &json!("plan_stale")));
+
+    let mut server = server;
+    server.process.kill().await.unwrap();
+    let server = weighin.serve().await;
+    let page = server.rest.get(&format!("{board}/scores?limit=1000")).await;
+    assert_eq!((&page["version"], &page["scores"][0]["score"]), (&json!(2), &json!(4)));
+}
+
+#[tokio::test]
+async fn scores_are_paged_by_cursor() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let board = server.rest.scored_board(ladder(20)).await;
+    let first = server.rest.get(&format!("{board}/scores?limit=15")).await;
+    let cursor = first["next_cursor"].as_str().unwrap();
+    let second = server.rest.get(&format!("{board}/scores?limit=15&cursor={cursor}")).await;
+    assert_eq!((&second["scores"][0]["id"], &second["next_cursor"]), (&json!("16"), &Value::Null));
+}
+
+#[tokio::test]
+async fn an_uploaded_file_is_scored_and_steered_by_messages() {
+    let model = FakeJudge::new().start().await;
+    let weighin = Binary::with(&model);
+    let server = weighin.serve().await;
+    let rest = &server.rest;
+    let file = Part::text(tickets_csv(14)).file_name("tickets.csv");
+    let form = Form::new()
+        .part("file", file)
+        .text("task", "urgency")
+        .text("scale", "1-4")
+        .text("start", "true");
+    let made: Value = rest
+        .request(Method::POST, "/v1/boards")
+        .multipart(form)
+        .send()
+        .await
+        .unwrap()
+        .json()
+        .await
+        .unwrap();
+    let board = format!("/v1/boards/{}", made["id"].as_str().unwrap());
+    assert_eq!(rest.settled(&board).await["version"], 1);
+
+    let said = rest.post(&format!("{board}/messages"), json!({"text": "pin 1 4"})).await;
+    assert_eq!(said["plan"]["number"], 1);
+    let said = rest.post(&format!("{board}/messages"), json!({"text": "approve"})).await;
+    assert_says(&said["replies"].to_string(), &["applied as v2"]);
+}
+
+#[tokio::test]
+async fn only_health_and_the_api_document_need_no_token() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let stranger = server.rest.with_token("wrong");
+    assert_eq!(stranger.get("/healthz").await["status"], "ok");
+    assert!(stranger.get("/openapi.json").await["paths"]["/v1/boards"].is_object());
+    assert_eq!(stranger.call(Method::GET, "/v1/boards", None).await.0, 401);
+}
+
+#[tokio::test]
+async fn a_token_is_made_on_the_first_start() {
+    use tokio::io::AsyncBufReadExt;
+    let weighin = Binary::offline().set("WEIGHIN_API_TOKEN", "");
+    let mut server = weighin.serve().await;
+    let mut said = tokio::io::BufReader::new(server.process.stdout.take().unwrap()).lines();
+    let line = said.next_line().await.unwrap().unwrap();
+    let owner = server.rest.with_token(line.rsplit(' ').next().unwrap());
+    assert_eq!(owner.get("/v1/boards").await["boards"], json!([]));
+    assert_eq!(server.rest.call(Method::GET, "/v1/boards", None).await.0, 401);
+}
