@@ -65,6 +65,9 @@ pub struct Reply {
     /// The topic whose question this closes, so that its buttons can go.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub closes: Option<Topic>,
+    /// A role to call, as the person who set the watch typed it, such as `<@&123>`. Only this may ping anyone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mention: Option<String>,
     /// For the sender's eyes only.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub private: bool,
