@@ -2,7 +2,7 @@
 
 use super::command::{Command, Request};
 use super::conversation::{Cue, Turn};
-use super::{Reply, Topic, wording};
+use super::{Attachment, Reply, Topic, wording};
 use crate::boards::{Error, NewLabel, Replacement, Result, Revision, ScoresQuery};
 use crate::domain::{Action, PlanNo, RecordId, Score};
 use crate::files::Format;
@@ -133,7 +133,10 @@ impl Turn<'_> {
             Request::ShowAgreement {} => wording::agreement(&boards.label_report(actor, id, None)?),
             Request::ShowCost {} => wording::spent(&boards.overview(actor, id)?),
             Request::Export { format } => Reply {
-                export: Some(format.unwrap_or(Format::Csv)),
+                export: Some(Attachment {
+                    board: id.clone(),
+                    format: format.unwrap_or(Format::Csv),
+                }),
                 ..wording::export(&boards.label_report(actor, id, None)?)
             },
             Request::Review {} => self.next_to_review(None)?,

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::boards::ScoreCount;
-use crate::domain::{Actor, JobNo, PlaceId, PlanNo, RecordId, Scale};
+use crate::boards::{Boards, ExportFile, ScoreCount};
+use crate::domain::{Actor, BoardId, JobNo, PlaceId, PlanNo, RecordId, Scale};
 use crate::files::Format;
+use crate::report::{self, ChartError, TrendPoint};
 
 #[derive(Clone, Debug)]
 pub struct Message {
@@ -55,9 +56,9 @@ pub struct Reply {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chart: Option<Chart>,
-    /// The board's export, for the front end to fetch and attach.
+    /// A file for the front end to fetch and attach.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub export: Option<Format>,
+    pub export: Option<Attachment>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub buttons: Vec<Button>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -73,19 +74,44 @@ pub struct Reply {
     pub private: bool,
 }
 
-/// How many records have each score; for a plan, before it as well.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Chart {
-    pub scale: Scale,
-    pub before: Option<Vec<usize>>,
-    /// Lowest score first.
-    pub counts: Vec<usize>,
+#[serde(untagged)]
+pub enum Chart {
+    /// How many records have each score, lowest first; for a plan, before it as well.
+    Scores { scale: Scale, before: Option<Vec<usize>>, counts: Vec<usize> },
+    /// One rubric's pass rate in each run of a suite.
+    Trend { rubric: String, points: Vec<TrendPoint> },
 }
 
 impl Chart {
     pub(super) fn new(scale: &Scale, before: Option<&[ScoreCount]>, groups: &[ScoreCount]) -> Self {
         let counts = |groups: &[ScoreCount]| groups.iter().map(|group| group.count).collect();
-        Self { scale: scale.clone(), before: before.map(counts), counts: counts(groups) }
+        Self::Scores { scale: scale.clone(), before: before.map(counts), counts: counts(groups) }
+    }
+
+    pub fn png(&self) -> Result<Vec<u8>, ChartError> {
+        match self {
+            Self::Scores { scale, before: None, counts } => {
+                report::distribution_chart("Records by score", scale, counts)
+            }
+            Self::Scores { scale, before: Some(before), counts } => {
+                report::change_chart("Records by score", scale, before, counts)
+            }
+            Self::Trend { rubric, points } => report::trend_chart(rubric, points, None),
+        }
+    }
+}
+
+/// Names a file, so that a reply stays small enough to store.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attachment {
+    pub board: BoardId,
+    pub format: Format,
+}
+
+impl Attachment {
+    pub fn fetch(&self, boards: &Boards, actor: &Actor) -> crate::boards::Result<ExportFile> {
+        boards.export(actor, &self.board, self.format)
     }
 }
 

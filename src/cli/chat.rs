@@ -12,7 +12,7 @@ use super::board_options::BoardOptions;
 use super::terminal::{self, note, say};
 use crate::agent::{Agent, Message, Reply};
 use crate::domain::{Actor, BoardId, PlaceId, Scale};
-use crate::files::{Format, Upload};
+use crate::files::Upload;
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -155,8 +155,10 @@ impl Terminal {
     fn show(&self, replies: Vec<Reply>) -> anyhow::Result<()> {
         for reply in replies {
             say(terminal::rendered(&reply));
-            if let Some((format, id)) = reply.export.zip(self.agent.board_at(&self.place)?) {
-                super::score::save_export(self.agent.boards(), &id, &unused_name(format), format)?;
+            if let Some(attachment) = reply.export {
+                let file = attachment.fetch(self.agent.boards(), &Actor::operator())?;
+                let path = unused_name(&file.name);
+                super::score::save(&file, &path)?;
             }
         }
         Ok(())
@@ -168,11 +170,8 @@ fn uploads_at(path: &Path) -> anyhow::Result<Vec<Upload>> {
 }
 
 /// An export never overwrites a file.
-fn unused_name(format: Format) -> PathBuf {
-    let numbered = (2..u32::MAX).map(|number| format!("scores-{number}"));
-    let mut names = ["scores".to_owned()]
-        .into_iter()
-        .chain(numbered)
-        .map(|stem| Path::new(&stem).with_extension(format.extension()));
+fn unused_name(name: &str) -> PathBuf {
+    let numbered = (2..u32::MAX).map(|number| name.replacen('.', &format!("-{number}."), 1));
+    let mut names = [name.to_owned()].into_iter().chain(numbered).map(PathBuf::from);
     names.find(|name| !name.exists()).unwrap_or_default()
 }

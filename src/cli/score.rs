@@ -10,7 +10,7 @@ use super::Config;
 use super::board_options::BoardOptions;
 use super::terminal::{self, note, say};
 use crate::agent::wording;
-use crate::boards::{Agreement, Boards, CriterionView, RuleView, ScoresQuery, Start};
+use crate::boards::{Agreement, Boards, CriterionView, ExportFile, RuleView, ScoresQuery, Start};
 use crate::domain::{
     Action, Actor, BoardId, JobState, JudgeStanding, RecordId, Scale, Score, SolverReport, Trust,
     VersionNo,
@@ -104,19 +104,14 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
         return Err(error);
     }
     if let Some((path, format)) = out {
-        save_export(&run.boards, &run.id, path, format)?;
+        save(&run.boards.export(&run.actor, &run.id, format)?, path)?;
     }
     if options.json { run.print_json() } else { run.print_text(out.is_none()).await }
 }
 
-pub fn save_export(
-    boards: &Boards,
-    id: &BoardId,
-    path: &Path,
-    format: Format,
-) -> anyhow::Result<()> {
-    let file = boards.export(&Actor::operator(), id, format)?;
-    std::fs::write(path, file.bytes).with_context(|| format!("cannot write {}", path.display()))?;
+pub fn save(file: &ExportFile, path: &Path) -> anyhow::Result<()> {
+    std::fs::write(path, &file.bytes)
+        .with_context(|| format!("cannot write {}", path.display()))?;
     file.notes.iter().for_each(note);
     note(format_args!("Wrote {}.", path.display()));
     Ok(())

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::agent::Reply;
+use crate::agent::{Chart, Reply};
 use crate::boards::{Boards, Event, News};
 use crate::report;
 
@@ -29,13 +29,13 @@ pub fn note(text: impl Display) {
 
 /// A reply's text, with its chart as a histogram under the first line or before the last.
 pub fn rendered(reply: &Reply) -> String {
-    let Some(chart) = &reply.chart else { return reply.text.clone() };
-    let histogram = report::histogram(&chart.scale, &chart.counts, HISTOGRAM_COLUMNS);
-    let parts = if chart.before.is_some() {
-        reply.text.rsplit_once('\n')
-    } else {
-        reply.text.split_once('\n')
+    // The text that goes with a trend already gives its figures.
+    let Some(Chart::Scores { scale, before, counts }) = &reply.chart else {
+        return reply.text.clone();
     };
+    let histogram = report::histogram(scale, counts, HISTOGRAM_COLUMNS);
+    let parts =
+        if before.is_some() { reply.text.rsplit_once('\n') } else { reply.text.split_once('\n') };
     let (above, below) = parts.unwrap_or((&reply.text, ""));
     format!("{above}\n{}\n{below}", histogram.trim_end()).trim_end().to_owned()
 }

@@ -12,7 +12,7 @@ const PALE_BLUE: RGBColor = RGBColor(178, 204, 240);
 const ORANGE: RGBColor = RGBColor(204, 102, 0);
 
 /// Rates and the interval's ends are shares from 0 to 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct TrendPoint {
     pub label: String,
     pub rate: f64,

@@ -108,5 +108,5 @@ async fn a_conversation_in_the_terminal_can_be_taken_up_again() {
     assert_says(&first.stdout, &["Start?", "Scored (v1)", "█", "Plan 1, on v1", "applied as v2"]);
     let second = weighin.run_typing(&["chat"], "actions\nexport\n").await;
     assert_says(&second.stdout, &["Scored (v2)", "#1"]);
-    assert_says(&weighin.read("scores.csv"), &["Account 1.,4,"]);
+    assert_says(&weighin.read("scores-v2.csv"), &["Account 1.,4,"]);
 }
