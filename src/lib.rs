@@ -8,6 +8,7 @@ pub mod cli;
 pub mod domain;
 pub mod files;
 pub mod judging;
+pub mod knowledge;
 pub mod model;
 pub mod report;
 pub mod scoring;

@@ -26,6 +26,8 @@ pub struct NewBoard {
     pub comparisons: Vec<Comparison>,
     pub ratings: Vec<Rating>,
     pub labels: Vec<ImportedLabel>,
+    /// What a jury checks claims against, from [`crate::knowledge::read`].
+    pub knowledge: Vec<Passage>,
     pub offline: bool,
     pub daily_budget: Option<Cap>,
 }
@@ -47,6 +49,7 @@ impl NewBoard {
             intake: summary,
             comparisons: Vec::new(),
             ratings: Vec::new(),
+            knowledge: Vec::new(),
             offline: false,
             daily_budget: None,
         })
@@ -169,7 +172,8 @@ impl Boards {
             .comparisons
             .into_iter()
             .map(Fact::Compared)
-            .chain(new.ratings.into_iter().map(Fact::Rated));
+            .chain(new.ratings.into_iter().map(Fact::Rated))
+            .chain(new.knowledge.into_iter().map(JuryFact::Known).map(Fact::Jury));
         block_in_place(|| {
             let mut transaction = self.store.create(head, new.records)?;
             let brief = transaction.add_brief(new.brief)?;

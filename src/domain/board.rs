@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Consensus, Evidence, Gate, Labels, Records, Scale};
+use super::{Consensus, Evidence, Gate, Jury, Labels, Records, Scale};
 
 /// An immutable snapshot, cheap to clone.
 #[derive(Clone, Debug)]
@@ -49,6 +49,8 @@ pub struct Brief {
     pub effort: Option<u8>,
     #[serde(default)]
     pub gate: Gate,
+    #[serde(default)]
+    pub jury: Jury,
 }
 
 impl Brief {
@@ -60,6 +62,7 @@ impl Brief {
             objective: Objective::default(),
             effort: None,
             gate: Gate::default(),
+            jury: Jury::default(),
         }
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Criterion, CriterionKey, Digest, JudgeName, Level, TextNo};
+use super::{Criterion, CriterionKey, Digest, JudgeName, JuryEvidence, JuryFact, Level, TextNo};
 
 /// One addition to the evidence, as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub enum Fact {
         value: i32,
     },
     Discovered(Vec<Criterion>),
+    Jury(JuryFact),
     Missing(Missing),
     /// A round of this name closed, so it is not asked again.
     Closed(String),
@@ -125,6 +126,7 @@ pub struct Evidence {
     pub ratings: Vec<Rating>,
     /// The criteria found in the judge's reasons, the most cited first.
     pub discovered: Vec<Criterion>,
+    pub jury: JuryEvidence,
     pub missing: Vec<Missing>,
     pub closed_rounds: Vec<String>,
     values: HashMap<CriterionKey, Vec<Option<i32>>>,
@@ -157,6 +159,7 @@ impl Evidence {
         if same_task && same_scale {
             facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
         }
+        facts.extend(self.jury.carried_over(same_task && same_scale).into_iter().map(Fact::Jury));
         facts
     }
 
@@ -170,6 +173,7 @@ impl Evidence {
                 values[text.index()] = Some(value);
             }
             Fact::Discovered(criteria) => self.discovered = criteria,
+            Fact::Jury(fact) => self.jury.add(fact),
             Fact::Missing(missing) => self.missing.push(missing),
             Fact::Closed(round) => self.closed_rounds.push(round),
         }
