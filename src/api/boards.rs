@@ -11,11 +11,12 @@ use serde_json::value::RawValue;
 use tokio::task::block_in_place;
 
 use super::App;
-use super::extract::{BoardPath, Caller, Made, Path};
+use super::extract::{BoardPath, Caller, Made, Path, Query};
 use super::form::{Form, JsonOrForm};
+use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{self, BoardSummary, Error, NewBoard, Overview, Start};
-use crate::domain::{ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale};
+use crate::domain::{Action, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale};
 use crate::files::{self, ColumnChoice, Intake, Table};
 
 /// JSON objects, kept as typed so that a long numeric id loses no digit.
@@ -62,6 +63,9 @@ struct CreateBoard {
     /// Call no model, and use only the evidence given.
     #[serde(default)]
     offline: bool,
+    /// Actions that will be proposed once it is scored. Any that could never apply is refused now, before anything is spent.
+    #[serde(default)]
+    planned_actions: Vec<Action>,
     /// Say yes to the estimate now.
     #[serde(default)]
     start: bool,
@@ -69,7 +73,16 @@ struct CreateBoard {
 
 #[derive(Serialize, JsonSchema)]
 struct BoardList {
+    /// Newest first.
     boards: Vec<BoardSummary>,
+    next_cursor: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Idle {
+    /// Reply once no job is running.
+    #[serde(default)]
+    wait: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,15 +137,25 @@ async fn create(
     }
 }
 
-async fn list(State(app): State<App>, Caller(actor): Caller) -> Result<Json<BoardList>> {
-    Ok(Json(BoardList { boards: app.boards.list(&actor)? }))
+async fn list(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<BoardList>> {
+    let newest_first = |board: &BoardSummary| -board.created.as_nanosecond();
+    let (boards, next_cursor) = paging.by(app.boards.list(&actor)?, newest_first)?;
+    Ok(Json(BoardList { boards, next_cursor }))
 }
 
 async fn show(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
+    Query(Idle { wait }): Query<Idle>,
 ) -> Result<Json<Overview>> {
+    if wait {
+        app.boards.wait_for_jobs(&actor, &path.id, |_| true).await?;
+    }
     Ok(Json(app.boards.overview(&actor, &path.id)?))
 }
 
@@ -175,19 +198,7 @@ fn from_form(mut form: Form) -> boards::Result<(NewBoard, bool)> {
         .clone();
     let [contexts, comparisons, ratings, labels] =
         ["contexts", "comparisons", "ratings", "labels"].map(|name| form.take(name).pop());
-    let mut fields = form.into_fields(&[
-        "task",
-        "name",
-        "id_column",
-        "label_column",
-        "group_column",
-        "context_column",
-    ]);
-    if let Some(columns) = fields.get_mut("columns").filter(|columns| columns.is_string()) {
-        *columns = columns.as_str().unwrap_or_default().split(',').map(str::trim).collect();
-    }
-    let request = CreateBoard::deserialize(serde_json::Value::from(fields))
-        .map_err(|error| Error::Invalid(format!("in the form: {error}")))?;
+    let request: CreateBoard = form.parse()?;
     let mut new = request.board(
         files::read_uploads(&uploads, &request.column_choice(), contexts.as_ref())?,
         &name,
@@ -215,6 +226,7 @@ impl CreateBoard {
             ..Brief::new(&self.task, self.scale.clone())
         };
         let new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
+        new.check_actions(&self.planned_actions)?;
         Ok(NewBoard { offline: self.offline, daily_budget: self.daily_budget, ..new })
     }
 }

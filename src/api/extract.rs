@@ -7,7 +7,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -16,7 +16,7 @@ use tokio::task::block_in_place;
 
 use super::App;
 use super::problem::{Problem, Result};
-use crate::boards::Error;
+use crate::boards::{self, Error};
 use crate::domain::{Actor, BoardId, Digest};
 
 pub const SECURITY: &str = "token";
@@ -46,17 +46,22 @@ impl FromRequestParts<App> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let credentials = parts
-            .headers
+        Ok(Self(app.authenticate(&parts.headers)?))
+    }
+}
+
+impl App {
+    pub(super) fn authenticate(&self, headers: &HeaderMap) -> boards::Result<Actor> {
+        let credentials = headers
             .get(header::AUTHORIZATION)
             .and_then(|value| value.to_str().ok()?.split_once(' '));
         let (_, secret) = credentials
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .ok_or(Error::Unauthenticated)?;
-        if app.operator_token == Some(Digest::of([secret.trim()])) {
-            return Ok(Self(Actor::operator()));
+        if self.operator_tokens.contains(&Digest::of([secret.trim()])) {
+            return Ok(Actor::operator());
         }
-        Ok(Self(app.boards.authenticate(secret.trim())?))
+        self.boards.authenticate(secret.trim())
     }
 }
 

@@ -7,9 +7,11 @@ use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::extract::Body;
 use super::problem::{Problem, Result};
+use crate::boards::{self, Error};
 use crate::files::Upload;
 
 pub enum JsonOrForm<T> {
@@ -26,15 +28,23 @@ impl Form {
         self.0.extract_if(.., |(part, _)| part == name).map(|(_, upload)| upload).collect()
     }
 
-    /// The parts that are left, as the fields of a JSON object. Only those in `texts` are always strings.
-    pub fn into_fields(self, texts: &[&str]) -> serde_json::Map<String, serde_json::Value> {
+    /// Reads the parts that are left as the fields of `T`. A list of names may be typed as `a,b`.
+    pub fn parse<T: DeserializeOwned + JsonSchema>(self) -> boards::Result<T> {
+        let schema = schemars::schema_for!(T).to_value();
         let field = |(name, upload): (String, Upload)| {
             let text = String::from_utf8_lossy(&upload.bytes);
-            let parsed =
-                serde_json::from_str(&text).ok().filter(|_| !texts.contains(&name.as_str()));
-            (name, parsed.unwrap_or_else(|| text.into()))
+            let kind = &schema["properties"][&name]["type"];
+            let is = |wanted| kind == wanted || kind[0] == wanted;
+            let value = match serde_json::from_str::<Value>(&text) {
+                _ if is("string") => text.into(),
+                Ok(value) if value.is_array() || !is("array") => value,
+                _ if is("array") => text.split(',').map(str::trim).collect(),
+                _ => text.into(),
+            };
+            (name, value)
         };
-        self.0.into_iter().map(field).collect()
+        T::deserialize(self.0.into_iter().map(field).collect::<Value>())
+            .map_err(|error| Error::Invalid(format!("in the form: {error}")))
     }
 }
 

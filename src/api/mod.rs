@@ -1,15 +1,19 @@
 //! The REST API: a thin adapter over the use cases. Registering a route also documents it.
 
 mod boards;
+mod download;
+mod events;
 mod extract;
 mod form;
 mod jobs;
 mod labels;
 mod messages;
+mod paging;
 mod plans;
 mod problem;
 mod reading;
 mod records;
+mod summary;
 mod tokens;
 
 use std::sync::Arc;
@@ -20,7 +24,6 @@ use aide::openapi::{OpenApi, SecurityScheme};
 use axum::extract::DefaultBodyLimit;
 use axum::{Json, Router, routing};
 use schemars::JsonSchema;
-use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use tower_http::catch_panic::CatchPanicLayer;
 
@@ -28,14 +31,27 @@ use crate::agent::Agent;
 use crate::boards::Boards;
 use crate::domain::Digest;
 use crate::files::MAX_UPLOAD_BYTES;
+pub use download::NOTE_HEADER;
+pub use events::EVENT_STREAM;
 use problem::Problem;
+pub use summary::Summary;
 
 #[derive(Clone)]
 struct App {
     boards: Boards,
     agent: Agent,
-    /// The hash of the token that the environment gives, which is the operator's.
-    operator_token: Option<Digest>,
+    operator_tokens: Arc<[Digest]>,
+}
+
+pub struct Settings {
+    /// The hashes of the tokens that are the operator's, and are not stored.
+    pub operator_tokens: Vec<Digest>,
+}
+
+impl Settings {
+    pub fn for_operator(token: &str) -> Self {
+        Self { operator_tokens: vec![Digest::of([token])] }
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,9 +59,9 @@ struct Health {
     status: &'static str,
 }
 
-pub fn router(agent: Agent, operator_token: Option<&SecretString>) -> Router {
-    let operator_token = operator_token.map(|token| Digest::of([token.expose_secret()]));
-    let app = App { boards: agent.boards().clone(), agent, operator_token };
+pub fn router(agent: Agent, settings: Settings) -> Router {
+    let operator_tokens = settings.operator_tokens.into();
+    let app = App { boards: agent.boards().clone(), agent, operator_tokens };
     let mut document = OpenApi::default();
     let routes = ApiRouter::new()
         .api_route(
@@ -63,6 +79,9 @@ pub fn router(agent: Agent, operator_token: Option<&SecretString>) -> Router {
         .merge(labels::routes())
         .merge(messages::routes())
         .merge(tokens::routes())
+        .merge(events::routes())
+        .merge(download::routes())
+        .merge(summary::routes())
         .finish_api_with(&mut document, |api| {
             let bearer = SecurityScheme::Http {
                 scheme: "bearer".into(),

@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::extract::{BoardPath, Body, Caller, Made, Path};
+use super::extract::{BoardPath, Body, Caller, Made, Path, Query};
+use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{Error, PlanView, Revision};
 use crate::domain::{Action, Actor, BoardId, PlanId, PlanNo, PlanStatus, VersionNo};
@@ -35,6 +36,7 @@ struct PlanPath {
 #[derive(Serialize, JsonSchema)]
 struct Plans {
     plans: Vec<PlanView>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -108,8 +110,11 @@ async fn open(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<Plans>> {
-    Ok(Json(Plans { plans: app.boards.open_plans(&actor, &path.id)? }))
+    let open = app.boards.open_plans(&actor, &path.id)?;
+    let (plans, next_cursor) = paging.by(open, |plan| plan.number.0)?;
+    Ok(Json(Plans { plans, next_cursor }))
 }
 
 async fn show(

@@ -93,7 +93,11 @@ impl<E: Into<Error>> From<E> for Problem {
             Fault::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Fault::Internal => {
                 tracing::error!(%error, code, "a request failed");
-                return Self::internal(code);
+                match error {
+                    // The store's errors name keys and causes, never what is stored.
+                    Error::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
+                    _ => return Self::internal(code),
+                }
             }
         };
         let fresh_plan = if let Error::Stale { fresh, .. } = error { Some(fresh) } else { None };

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::App;
 use super::extract::{BoardPath, Caller, Path, Query};
+use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{CriterionView, Diff, PointsView, RuleView, ScoreGroup, StepView, VersionView};
 use crate::domain::VersionNo;
@@ -20,13 +21,6 @@ struct Depth {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Older {
-    /// Only versions before this one.
-    before: Option<VersionNo>,
-    limit: Option<u32>,
-}
-
-#[derive(Deserialize, JsonSchema)]
 struct Between {
     from: Option<VersionNo>,
     to: Option<VersionNo>,
@@ -35,11 +29,13 @@ struct Between {
 #[derive(Serialize, JsonSchema)]
 struct Rules {
     rules: Vec<RuleView>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Criteria {
     criteria: Vec<CriterionView>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -50,12 +46,14 @@ struct Groups {
 #[derive(Serialize, JsonSchema)]
 struct Actions {
     actions: Vec<StepView>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Versions {
     /// Newest first.
     versions: Vec<VersionView>,
+    next_cursor: Option<String>,
 }
 
 pub fn routes() -> ApiRouter<App> {
@@ -99,8 +97,11 @@ async fn rules(
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
     Query(query): Query<Depth>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<Rules>> {
-    Ok(Json(Rules { rules: app.boards.rules(&actor, &path.id, query.depth)? }))
+    let (rules, next_cursor) =
+        paging.by_position(app.boards.rules(&actor, &path.id, query.depth)?)?;
+    Ok(Json(Rules { rules, next_cursor }))
 }
 
 async fn points(
@@ -115,8 +116,10 @@ async fn criteria(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<Criteria>> {
-    Ok(Json(Criteria { criteria: app.boards.criteria(&actor, &path.id)? }))
+    let (criteria, next_cursor) = paging.by_position(app.boards.criteria(&actor, &path.id)?)?;
+    Ok(Json(Criteria { criteria, next_cursor }))
 }
 
 async fn describe(
@@ -131,19 +134,24 @@ async fn actions(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<Actions>> {
-    Ok(Json(Actions { actions: app.boards.actions(&actor, &path.id)? }))
+    let (actions, next_cursor) = paging.by_position(app.boards.actions(&actor, &path.id)?)?;
+    Ok(Json(Actions { actions, next_cursor }))
 }
 
 async fn versions(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
-    Query(query): Query<Older>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<Versions>> {
-    Ok(Json(Versions {
-        versions: app.boards.versions(&actor, &path.id, query.before, query.limit.unwrap_or(50))?,
-    }))
+    let before = paging.start::<u32>()?.map(|first| VersionNo(first.saturating_add(1)));
+    let limit = u32::try_from(paging.limit()).unwrap_or(u32::MAX);
+    let versions = app.boards.versions(&actor, &path.id, before, limit)?;
+    // Versions are numbered from 1, with no gaps.
+    let next = versions.last().map(|last| last.number.0 - 1).filter(|&next| next > 0);
+    Ok(Json(Versions { versions, next_cursor: next.map(|next| next.to_string()) }))
 }
 
 async fn diff(

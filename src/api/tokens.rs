@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::extract::{Body, Caller, Made, Path};
+use super::extract::{Body, Caller, Made, Path, Query};
+use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::Token;
 use crate::domain::Role;
@@ -32,6 +33,7 @@ struct NewToken {
 #[derive(Serialize, JsonSchema)]
 struct Tokens {
     tokens: Vec<Token>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -61,8 +63,14 @@ async fn create(
     Ok(Made::Created(NewToken { token, secret }))
 }
 
-async fn list(State(app): State<App>, Caller(actor): Caller) -> Result<Json<Tokens>> {
-    Ok(Json(Tokens { tokens: app.boards.tokens(&actor)? }))
+async fn list(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Tokens>> {
+    let (tokens, next_cursor) =
+        paging.by(app.boards.tokens(&actor)?, |token| token.name.clone())?;
+    Ok(Json(Tokens { tokens, next_cursor }))
 }
 
 async fn revoke(

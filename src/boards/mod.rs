@@ -10,6 +10,7 @@ mod describe;
 mod error;
 mod explain;
 mod export;
+mod following;
 mod history;
 mod jobs;
 mod labels;
@@ -54,7 +55,7 @@ pub use tokens::*;
 
 pub use crate::scoring::Agreement;
 pub use crate::steering::Cause;
-pub use crate::store::StashId;
+pub use crate::store::{StashId, StoreError};
 
 use crate::domain::{AccountId, Actor, BoardId, Cap, Notice, NoticeNo, Progress, Role};
 use crate::judging::Panel;

@@ -36,7 +36,7 @@ impl Boards {
                 "a token's name is 1 to 64 letters, digits, dots, dashes or underscores".to_owned(),
             ));
         }
-        let secret = format!("wi_{}", hex::encode(rand::random::<[u8; 24]>()));
+        let secret = new_secret();
         // The suffix keeps a later token of the same name from inheriting this one's boards.
         let id = format!("token:{name}:{}", hex::encode(rand::random::<[u8; 4]>()));
         let token =
@@ -73,6 +73,10 @@ impl Boards {
         }
         Ok(self.store.all(&shelf()).collect::<Result<_, _>>()?)
     }
+}
+
+pub fn new_secret() -> String {
+    format!("wi_{}", hex::encode(rand::random::<[u8; 24]>()))
 }
 
 fn shelf() -> Shelf<Entry> {

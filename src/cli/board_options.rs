@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use reqwest::multipart::Form;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::boards::{NewBoard, Result};
-use crate::domain::{Brief, Method, Objective, Scale};
-use crate::files::{self, ColumnChoice, Upload};
+use super::client;
+use crate::domain::{Method, Objective, Scale};
 
-#[derive(Args)]
+/// Each goes to `POST /v1/boards` as the field of the same name, or as a file.
+#[derive(Args, Serialize)]
 pub struct BoardOptions {
     /// The column of ids [default: picked, or row numbers]
     #[arg(long, value_name = "NAME", requires = "task")]
@@ -28,6 +30,7 @@ pub struct BoardOptions {
     context_column: Option<String>,
     /// A second file with a row for each group, which holds that column
     #[arg(long, value_name = "FILE", requires = "group_column")]
+    #[serde(skip)]
     contexts: Option<PathBuf>,
     /// How evidence is gathered
     #[arg(long, value_name = "compare|rubric|jury", default_value = "compare", value_parser = named::<Method>, requires = "task")]
@@ -40,12 +43,15 @@ pub struct BoardOptions {
     effort: Option<u8>,
     /// Verdicts already made, with the columns a,b,verdict (a, b or tie)
     #[arg(long, value_name = "FILE", requires = "task")]
+    #[serde(skip)]
     comparisons: Option<PathBuf>,
     /// Ratings already made, with the columns id,judge,score
     #[arg(long, value_name = "FILE", requires = "task")]
+    #[serde(skip)]
     ratings: Option<PathBuf>,
     /// People's labels, with the columns id,score
     #[arg(long, value_name = "FILE", requires = "task")]
+    #[serde(skip)]
     labels: Option<PathBuf>,
     /// Call no model; use only the evidence given
     #[arg(long, requires = "task")]
@@ -53,34 +59,19 @@ pub struct BoardOptions {
 }
 
 impl BoardOptions {
-    /// Reads and checks every file, and stores nothing.
-    pub fn read(&self, file: &Path, task: &str, scale: &Scale) -> Result<NewBoard> {
-        let choice = ColumnChoice {
-            id: self.id_column.clone(),
-            read: self.columns.clone(),
-            label: self.label_column.clone(),
-            group: self.group_column.clone(),
-            context: self.context_column.clone(),
-        };
-        let upload = |path: &Option<PathBuf>| path.as_deref().map(Upload::from_path).transpose();
-        let intake = files::read_path(file, &choice, upload(&self.contexts)?.as_ref())?;
-        let brief = Brief {
-            method: self.method,
-            objective: self.objective,
-            effort: self.effort,
-            ..Brief::new(task, scale.clone())
-        };
-        let mut new = NewBoard::new(
-            file.file_name().unwrap_or(file.as_os_str()).to_string_lossy(),
-            brief,
-            intake,
-        )?;
-        new.import_files(
-            upload(&self.comparisons)?.as_ref(),
-            upload(&self.ratings)?.as_ref(),
-            upload(&self.labels)?.as_ref(),
-        )?;
-        Ok(NewBoard { offline: self.offline, ..new })
+    pub fn form(&self, file: &Path, task: &str, scale: &Scale) -> anyhow::Result<Form> {
+        let form = client::form(self)?
+            .text("task", task.to_owned())
+            .text("scale", serde_json::to_string(scale)?);
+        let files = [
+            ("file", Some(file)),
+            ("contexts", self.contexts.as_deref()),
+            ("comparisons", self.comparisons.as_deref()),
+            ("ratings", self.ratings.as_deref()),
+            ("labels", self.labels.as_deref()),
+        ];
+        let mut given = files.into_iter().filter_map(|(field, path)| Some((field, path?)));
+        given.try_fold(form, |form, (field, path)| client::attach(form, field, path))
     }
 }
 

@@ -3,16 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use reqwest::multipart::Form;
+use reqwest::{Method, RequestBuilder};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use serde::Deserialize;
+use serde_json::json;
 use tokio::task::block_in_place;
 
 use super::Config;
 use super::board_options::BoardOptions;
+use super::boards::{Download, latest};
+use super::client::{self, Client};
+use super::score::Standing;
 use super::terminal::{self, note, say};
-use crate::agent::{Agent, Message, Reply};
-use crate::domain::{Actor, BoardId, PlaceId, Scale};
-use crate::files::Upload;
+use crate::agent::Reply;
+use crate::domain::{BoardId, Scale};
+use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -44,52 +51,59 @@ pub struct Options {
 }
 
 struct Terminal {
-    agent: Agent,
-    actor: Actor,
-    place: PlaceId,
+    client: Client,
+    /// The conversation's path in the API.
+    conversation: String,
+    board: Option<BoardId>,
+}
+
+#[derive(Deserialize)]
+struct Said {
+    board: Option<BoardId>,
+    replies: Vec<Reply>,
 }
 
 pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
-    let described = options.file.as_ref().zip(options.task.as_ref().zip(options.scale.as_ref()));
-    let new =
-        described.map(|(file, (task, scale))| options.board.read(file, task, scale)).transpose()?;
-    let (boards, actor) = (config.open_boards()?, Actor::operator());
-    let mut terminal = Terminal {
-        agent: Agent::new(boards.clone()),
-        actor: actor.clone(),
-        place: "terminal".into(),
-    };
-    terminal.agent.leave(&actor, &terminal.place).await?;
-    match (new, &options.file) {
-        (Some(new), _) => {
-            terminal.open(&boards.create(&actor, new)?).await?;
-            if options.yes && !options.board.offline {
-                terminal.send("start", Vec::new()).await?;
-            }
-        }
-        (None, Some(file)) => {
-            let uploads = uploads_at(file)?;
-            crate::files::read_uploads(&uploads, &Default::default(), None)?;
-            terminal.send("", uploads).await?;
-        }
-        (None, None) => match options.reopen.map(BoardId::from).or(boards
-            .list(&actor)?
-            .into_iter()
-            .next()
-            .map(|board| board.id))
-        {
-            Some(id) => {
-                boards.resume_jobs_of(&actor, &id)?;
-                note(format_args!("Board {id}, {}.", boards.overview(&actor, &id)?.name));
-                terminal.open(&id).await?;
-            }
-            None => note("There are no boards yet. Say \"new FILE\" to score a file."),
-        },
-    }
-    terminal.converse().await
+    let client = Client::connect(config)?;
+    // A server may have several terminals at once.
+    let number = if client.is_alone() { 0 } else { std::process::id() };
+    let conversation = format!("/v1/conversations/terminal-{number}");
+    let mut terminal = Terminal { client, conversation, board: None };
+    terminal.leave().await?;
+    terminal.begin(options).await?;
+    terminal.converse().await?;
+    terminal.leave().await
 }
 
 impl Terminal {
+    async fn begin(&mut self, options: Options) -> anyhow::Result<()> {
+        match (&options.file, options.task.zip(options.scale)) {
+            (Some(file), Some((task, scale))) => {
+                let form = options.board.form(file, &task, &scale)?;
+                self.open(self.client.upload::<Standing>("/v1/boards", form).await?.id).await?;
+                if options.yes && !options.board.offline {
+                    self.send("start", None).await?;
+                }
+            }
+            (Some(file), None) => {
+                // In a conversation a bad file gets a reply. On the command line it is an error.
+                if !file.is_dir() {
+                    files::read_records(&Upload::from_path(file)?, &Default::default(), None)?;
+                }
+                self.send("", Some(file)).await?;
+            }
+            (None, _) => match options.reopen.map(BoardId::from).or(latest(&self.client).await?) {
+                Some(id) => {
+                    let board: Standing = self.client.get(&client::path(&[&"boards", &id])).await?;
+                    note(format_args!("Board {id}, {}.", board.name));
+                    self.open(id).await?;
+                }
+                None => note("There are no boards yet. Say \"new FILE\" to score a file."),
+            },
+        }
+        Ok(())
+    }
+
     async fn converse(&mut self) -> anyhow::Result<()> {
         note("Say what you would change, or \"help\".");
         let mut editor = DefaultEditor::new()?;
@@ -119,54 +133,58 @@ impl Terminal {
             .find(|(path, _)| path.exists());
         match (verb, file) {
             ("new", Some((path, sentence))) => {
-                let uploads = uploads_at(path)?;
-                self.agent.leave(&self.actor, &self.place).await?;
-                self.send(sentence, uploads).await
+                self.leave().await?;
+                self.send(sentence, Some(path)).await
             }
-            ("add" | "labels", Some((path, ""))) => self.send(verb, uploads_at(path)?).await,
+            ("add" | "labels", Some((path, ""))) => self.send(verb, Some(path)).await,
             ("help", _) if rest.is_empty() => {
-                self.send(line, Vec::new()).await.map(|()| say(TERMINAL_HELP))
+                self.send(line, None).await.map(|()| say(TERMINAL_HELP))
             }
-            _ => self.send(line, Vec::new()).await,
+            _ => self.send(line, None).await,
         }
     }
 
-    async fn open(&self, id: &BoardId) -> anyhow::Result<()> {
-        self.show(self.agent.introduce(&self.actor, &self.place, id).await?)?;
+    async fn open(&mut self, id: BoardId) -> anyhow::Result<()> {
+        self.show(self.request(Method::PUT, "").json(&json!({"board": id}))).await?;
         self.follow().await
     }
 
-    async fn send(&self, text: &str, uploads: Vec<Upload>) -> anyhow::Result<()> {
-        let message =
-            Message { uploads, ..Message::new(self.actor.clone(), self.place.clone(), text) };
-        self.show(terminal::with_progress(self.agent.boards(), self.agent.hear(message)).await?)?;
+    async fn leave(&mut self) -> anyhow::Result<()> {
+        self.board = None;
+        self.client.delete(&self.conversation).await
+    }
+
+    async fn send(&mut self, text: &str, file: Option<&Path>) -> anyhow::Result<()> {
+        let form = Form::new().text("text", text.to_owned());
+        let form =
+            file.into_iter().try_fold(form, |form, file| client::attach(form, "file", file))?;
+        self.show(self.request(Method::POST, "/messages").multipart(form)).await?;
         self.follow().await
     }
 
     /// Watches any running job to its end, and shows what came of it.
-    async fn follow(&self) -> anyhow::Result<()> {
-        let boards = self.agent.boards();
-        if let Some(id) = self.agent.board_at(&self.place)? {
-            terminal::with_progress(boards, boards.wait_until_idle(&self.actor, &id)).await?;
-        }
-        self.show(self.agent.news(&self.actor, &self.place).await?)
+    async fn follow(&mut self) -> anyhow::Result<()> {
+        self.show(self.request(Method::POST, "/news")).await
     }
 
-    fn show(&self, replies: Vec<Reply>) -> anyhow::Result<()> {
-        for reply in replies {
+    async fn show(&mut self, request: RequestBuilder) -> anyhow::Result<()> {
+        let client = &self.client;
+        let said: Said =
+            terminal::with_progress(client, self.board.as_ref(), client.json(request)).await?;
+        self.board = said.board;
+        for reply in said.replies {
             say(terminal::rendered(&reply));
             if let Some(attachment) = reply.export {
-                let file = attachment.fetch(self.agent.boards(), &Actor::operator())?;
-                let path = unused_name(&file.name);
-                super::score::save(&file, &path)?;
+                let file = Download::of(client, &attachment).await?;
+                file.save(&unused_name(&file.name))?;
             }
         }
         Ok(())
     }
-}
 
-fn uploads_at(path: &Path) -> anyhow::Result<Vec<Upload>> {
-    Ok(if path.is_dir() { Upload::from_folder(path)? } else { vec![Upload::from_path(path)?] })
+    fn request(&self, method: Method, rest: &str) -> RequestBuilder {
+        self.client.request(method, &format!("{}{rest}", self.conversation))
+    }
 }
 
 /// An export never overwrites a file.

@@ -9,6 +9,7 @@ use figment::Figment;
 use figment::providers::{Format, Toml};
 use serde::Deserialize;
 
+use super::client::Door;
 use crate::boards::{Boards, Spending};
 use crate::model::{ModelEnvironment, ModelSettings, Models, Prompts};
 
@@ -53,12 +54,15 @@ impl Config {
         Ok(config)
     }
 
+    /// For the server. Commands use [`Client`](super::client::Client), so that they work beside one.
     pub fn open_boards(&self) -> anyhow::Result<Boards> {
         let prompts = Prompts::load(self.prompts.as_deref())?;
         let mut environment = ModelEnvironment::from_process();
         environment.model = environment.model.or_else(|| self.model.clone());
         let models = Models::new(self.models.clone(), &environment, &prompts)?;
-        Ok(Boards::open(&self.data_dir, models, prompts, self.spending.clone())?)
+        let boards = Boards::open(&self.data_dir, models, prompts, self.spending.clone())?;
+        Door::take_down(&self.data_dir);
+        Ok(boards)
     }
 }
 

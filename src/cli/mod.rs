@@ -1,11 +1,14 @@
 //! The command line. It reads the configuration and starts the other front ends.
 
 mod board_options;
+mod boards;
 mod chat;
+mod client;
 mod config;
 mod score;
 mod serve;
 mod terminal;
+mod tokens;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +39,17 @@ enum Command {
     /// Score a file and steer the scores in conversation
     #[command(after_help = chat::EXAMPLES)]
     Chat(chat::Options),
+    /// List the boards, newest first
+    Boards(boards::List),
+    /// Write a board's records with their scores
+    Export(boards::Export),
+    /// Erase a board, with all that was stored about it
+    Erase(boards::Erase),
+    /// Make, list and revoke tokens for the REST API
+    Tokens {
+        #[command(subcommand)]
+        command: Option<tokens::Command>,
+    },
     /// Serve the REST API
     Serve(serve::Options),
 }
@@ -65,6 +79,10 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         match cli.command {
             Command::Score(options) => score::run(&config, options).await,
             Command::Chat(options) => chat::run(&config, options).await,
+            Command::Boards(options) => boards::list(&config, options).await,
+            Command::Export(options) => boards::export(&config, options).await,
+            Command::Erase(options) => boards::erase(&config, options).await,
+            Command::Tokens { command } => tokens::run(&config, command).await,
             Command::Serve(options) => serve::run(&config, options).await,
         }
     });

@@ -1,28 +1,27 @@
 //! `weighin score`: a file in, scores out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Config;
 use super::board_options::BoardOptions;
+use super::boards::{Download, writable_format};
+use super::client::Client;
 use super::terminal::{self, note, say};
-use crate::agent::wording;
-use crate::boards::{Agreement, Boards, CriterionView, ExportFile, RuleView, ScoresQuery, Start};
-use crate::domain::{
-    Action, Actor, BoardId, JobState, JudgeStanding, RecordId, Scale, Score, SolverReport, Trust,
-    VersionNo,
-};
-use crate::files::{self, Format, Upload};
+use crate::api::Summary;
+use crate::domain::{Action, BoardId, Cost, Job, JobState, RecordId, Scale, Score};
+use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
 Examples:
   weighin score tickets.csv --task \"How urgent is this ticket?\" --scale 1-4 --out scored.xlsx
   weighin score reviews.csv --task Sentiment --scale 1-5 --comparisons pairs.csv --offline --json";
 
-const RECORDS_PRINTED: u32 = 40;
+const SCORES_PER_PAGE: u32 = 100_000;
 
 #[derive(Args)]
 pub struct Options {
@@ -51,166 +50,148 @@ pub struct Options {
 }
 
 #[derive(Serialize)]
-struct Output {
-    board: BoardId,
-    version: VersionNo,
+struct Output<'a> {
+    board: &'a BoardId,
+    version: &'a Value,
     scores: Vec<IdAndScore>,
-    criteria: Vec<CriterionView>,
-    rules: Vec<RuleView>,
-    solver: Option<SolverReport>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    judges: Vec<JudgeStanding>,
-    models: Vec<String>,
-    trust: Trust,
-    agreement: Option<Agreement>,
+    criteria: Vec<Value>,
+    rules: Vec<Value>,
+    solver: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judges: Option<&'a Vec<Value>>,
+    models: &'a Value,
+    trust: &'a Value,
+    agreement: &'a Value,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct IdAndScore {
     id: RecordId,
     score: Option<Score>,
 }
 
+/// As much of a board as this command acts on.
+#[derive(Deserialize)]
+pub struct Standing {
+    pub id: BoardId,
+    pub name: String,
+    intake: String,
+    jobs: Vec<Job>,
+    spent: Cost,
+}
+
+#[derive(Deserialize)]
+struct Plan {
+    id: String,
+    notes: Vec<String>,
+}
+
 struct Run {
-    boards: Boards,
-    actor: Actor,
+    client: Client,
     id: BoardId,
+    /// The board's path in the API.
+    board: String,
     yes: bool,
 }
 
 pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
-    let new = options.board.read(&options.file, &options.task, &options.scale)?;
-    let actions = options
-        .actions
-        .as_deref()
-        .map(|path| files::read_actions(&Upload::from_path(path)?))
-        .transpose()?
-        .unwrap_or_default();
-    new.check_actions(&actions)?;
-    let out = options
-        .out
-        .as_deref()
-        .map(|path| Ok::<_, anyhow::Error>((path, writable_format(path)?)))
-        .transpose()?;
+    let form = options.board.form(&options.file, &options.task, &options.scale)?;
+    let read = |path| files::read_actions(&Upload::from_path(path)?);
+    let actions = options.actions.as_deref().map(read).transpose()?.unwrap_or_default();
+    let format = options.out.as_deref().map(writable_format).transpose()?;
 
-    let (boards, actor) = (config.open_boards()?, Actor::operator());
-    let id = boards.create(&actor, new)?;
-    let run = Run { boards, actor, id, yes: options.yes };
+    let client = Client::connect(config)?;
+    let form = form.text("planned_actions", serde_json::to_string(&actions)?);
+    let made: Standing = client.upload("/v1/boards", form).await?;
+    note(&made.intake);
+    let run =
+        Run { client, board: format!("/v1/boards/{}", made.id), id: made.id, yes: options.yes };
     if let Err(error) = run.score(actions).await {
         // A board is worth keeping only for the answers that were paid for.
-        if run.boards.overview(&run.actor, &run.id)?.spent.output_tokens == 0 {
-            run.boards.delete(&run.actor, &run.id)?;
+        let standing = run.client.get::<Standing>(&run.board).await;
+        if standing.is_ok_and(|board| board.spent.output_tokens == 0) {
+            run.client.delete(&run.board).await?;
         }
         return Err(error);
     }
-    if let Some((path, format)) = out {
-        save(&run.boards.export(&run.actor, &run.id, format)?, path)?;
+    if let Some((path, format)) = options.out.as_ref().zip(format) {
+        Download::of_scores(&run.client, run.id.clone(), format).await?.save(path)?;
     }
-    if options.json { run.print_json() } else { run.print_text(out.is_none()).await }
-}
-
-pub fn save(file: &ExportFile, path: &Path) -> anyhow::Result<()> {
-    std::fs::write(path, &file.bytes)
-        .with_context(|| format!("cannot write {}", path.display()))?;
-    file.notes.iter().for_each(note);
-    note(format_args!("Wrote {}.", path.display()));
-    Ok(())
+    if options.json { run.print_json().await } else { run.print_text(format.is_none()).await }
 }
 
 impl Run {
     async fn score(&self, actions: Vec<Action>) -> anyhow::Result<()> {
-        let Self { boards, actor, id, .. } = self;
-        let overview = boards.overview(actor, id)?;
-        note(&overview.intake);
+        let Self { client, board, .. } = self;
         self.run_jobs().await?;
         if !actions.is_empty() {
-            let plan = boards.propose(actor, id, actions).await?;
+            let plan: Plan =
+                client.post(&format!("{board}/plans"), json!({"actions": actions})).await?;
+            let plan = format!("/v1/plans/{}", plan.id);
             self.run_jobs().await?;
-            boards.plan(actor, id, plan)?.notes.iter().for_each(note);
-            boards.approve(actor, id, plan)?;
+            client.get::<Plan>(&plan).await?.notes.iter().for_each(note);
+            client.post::<Value>(&format!("{plan}/approve"), json!({})).await?;
         }
         Ok(())
     }
 
     async fn run_jobs(&self) -> anyhow::Result<()> {
-        let Self { boards, actor, id, .. } = self;
+        let Self { client, board, .. } = self;
         loop {
-            terminal::with_progress(boards, boards.wait_for_jobs(actor, id, |_| true)).await?;
-            let overview = boards.overview(actor, id)?;
-            let Some(job) = overview.jobs.first().map(|view| &view.job) else { return Ok(()) };
+            let standing: Standing = self.wait_for(board).await?;
+            let Some(job) = standing.jobs.first() else { return Ok(()) };
             match &job.state {
                 JobState::Paused { cause } => bail!(
                     "scoring stopped: {cause}. The answers so far are kept, so running this again pays only for the rest"
                 ),
-                JobState::Running => bail!("scoring stopped, because the store cannot be written"),
-                JobState::Waiting => note(wording::estimate(&overview, job)),
+                JobState::Running => bail!(
+                    "scoring stopped, because the store cannot be written or the server is stopping"
+                ),
+                JobState::Waiting => self.summary().await?.estimates.iter().take(1).for_each(note),
             }
-            if !self.yes && !confirmed()? {
+            if !self.yes && !terminal::confirmed("Start?")? {
                 bail!("nothing was spent. Pass --yes to accept the estimate");
             }
-            boards.start_job(actor, id, job.number, Start::default())?;
+            client.post::<Value>(&format!("{board}/jobs/{}/start", job.number), json!({})).await?;
         }
     }
 
-    fn print_json(&self) -> anyhow::Result<()> {
-        let Self { boards, actor, id, .. } = self;
-        let overview = boards.overview(actor, id)?;
-        wording::cautions(&overview).iter().for_each(note);
-        let page = boards.scores(actor, id, &ScoresQuery::default())?;
-        let output = Output {
-            board: id.clone(),
-            version: page.version,
-            scores: page
-                .scores
-                .into_iter()
-                .map(|record| IdAndScore { id: record.id, score: record.score })
-                .collect(),
-            criteria: boards.criteria(actor, id)?,
-            rules: boards.rules(actor, id, None)?,
-            solver: overview.solver,
-            judges: overview.judges,
-            models: overview.models,
-            trust: overview.trust,
-            agreement: overview.agreement,
-        };
-        terminal::say_json(&output)
+    async fn print_json(&self) -> anyhow::Result<()> {
+        let Self { client, board, id, .. } = self;
+        self.summary().await?.cautions.iter().for_each(note);
+        let overview: Value = client.get(board).await?;
+        terminal::say_json(&Output {
+            board: id,
+            version: &overview["version"],
+            scores: client
+                .all(&format!("{board}/scores?limit={SCORES_PER_PAGE}"), "scores")
+                .await?,
+            criteria: client.all(&format!("{board}/criteria"), "criteria").await?,
+            rules: client.all(&format!("{board}/rules"), "rules").await?,
+            solver: &overview["solver"],
+            judges: overview["judges"].as_array().filter(|judges| !judges.is_empty()),
+            models: &overview["models"],
+            trust: &overview["trust"],
+            agreement: &overview["agreement"],
+        })
     }
 
     async fn print_text(&self, with_records: bool) -> anyhow::Result<()> {
-        let Self { boards, actor, id, .. } = self;
-        let overview = boards.overview(actor, id)?;
-        say(terminal::rendered(&wording::result(
-            &overview,
-            &boards.criteria(actor, id)?,
-            &boards.rules(actor, id, None)?,
-        )));
-        if with_records {
-            let query = ScoresQuery { limit: Some(RECORDS_PRINTED), ..ScoresQuery::default() };
-            say(wording::records(&boards.scores(actor, id, &query)?, &query).text);
-        }
-        terminal::with_progress(boards, boards.wait_until_idle(actor, id)).await?;
-        let groups = boards.groups(actor, id, overview.version.unwrap_or_default())?;
-        if groups.iter().any(|group| group.description.is_some()) {
-            say(wording::descriptions(&groups).text);
-        }
-        note(format_args!("To steer or export these scores: weighin chat --board {id}"));
+        let summary = self.summary().await?;
+        summary.result.iter().map(terminal::rendered).for_each(say);
+        summary.records.iter().filter(|_| with_records).for_each(say);
+        let described: Summary = self.wait_for(&format!("{}/summary", self.board)).await?;
+        described.descriptions.iter().for_each(say);
+        note(format_args!("To steer or export these scores: weighin chat --board {}", self.id));
         Ok(())
     }
-}
 
-/// Checked before anything is spent.
-fn writable_format(path: &Path) -> anyhow::Result<Format> {
-    if let Some(folder) =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
-    {
-        bail!("cannot write {}: there is no folder {}", path.display(), folder.display());
+    async fn summary(&self) -> anyhow::Result<Summary> {
+        self.client.get(&format!("{}/summary", self.board)).await
     }
-    Ok(Format::of_path(path)?)
-}
 
-fn confirmed() -> anyhow::Result<bool> {
-    note("Start? [y/N]");
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    async fn wait_for<T: serde::de::DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        let path = format!("{path}?wait=true");
+        terminal::with_progress(&self.client, Some(&self.id), self.client.get(&path)).await
+    }
 }

@@ -4,15 +4,15 @@ use std::net::SocketAddr;
 
 use anyhow::Context;
 use clap::Args;
-use secrecy::SecretString;
 use tokio::net::TcpListener;
 
 use super::Config;
+use super::client::Door;
 use super::terminal::note;
 use crate::agent::Agent;
 use crate::api;
 use crate::boards::Boards;
-use crate::domain::{Actor, Role};
+use crate::domain::{Actor, Digest, Role};
 
 #[derive(Args)]
 pub struct Options {
@@ -34,7 +34,11 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
         ensure_token(&boards)?;
     }
     boards.resume_jobs()?;
-    let router = api::router(Agent::new(boards.clone()), token.map(SecretString::from).as_ref());
+    let door = Door::new(listener.local_addr()?);
+    let mut settings = api::Settings::for_operator(&door.token);
+    settings.operator_tokens.extend(token.map(|token| Digest::of([token])));
+    let router = api::router(Agent::new(boards.clone()), settings);
+    let _posted = door.post(&config.data_dir)?;
     let stopped = stop_signal()?;
     note(format_args!("Listening on http://{}", listener.local_addr()?));
     let stop = async move {

@@ -5,9 +5,13 @@ use std::io::Write;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use reqwest::{Method, header};
+use unicode_width::UnicodeWidthStr;
 
+use super::client::Client;
 use crate::agent::{Chart, Reply};
-use crate::boards::{Boards, Event, News};
+use crate::api::EVENT_STREAM;
+use crate::domain::{BoardId, Progress};
 use crate::report;
 
 const HISTOGRAM_COLUMNS: usize = 50;
@@ -40,32 +44,70 @@ pub fn rendered(reply: &Reply) -> String {
     format!("{above}\n{}\n{below}", histogram.trim_end()).trim_end().to_owned()
 }
 
-/// Runs `work` under a spinner, which becomes a bar while a job reports progress.
-pub async fn with_progress<T>(boards: &Boards, work: impl Future<Output = T>) -> T {
-    let mut events = boards.subscribe();
+/// Runs `work` under a spinner, which becomes a bar while a job on the board reports progress.
+pub async fn with_progress<T>(
+    client: &Client,
+    board: Option<&BoardId>,
+    work: impl Future<Output = T>,
+) -> T {
     let bar = ProgressBar::new_spinner();
+    if bar.is_hidden() {
+        return work.await;
+    }
     bar.enable_steady_tick(Duration::from_millis(150));
-    let style =
-        ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left")
-            .expect("the template is valid");
-    let shown = bar.clone();
-    let follower = tokio::spawn(async move {
-        loop {
-            if let Ok(Event { news: News::Progress(progress), .. }) = events.recv().await {
-                if progress.done < shown.position() || shown.message() != progress.stage {
-                    shown.reset();
-                }
-                shown.set_style(style.clone());
-                shown.set_message(progress.stage);
-                shown.set_length(progress.total);
-                shown.set_position(progress.done);
-            }
-        }
-    });
+    let follower = board.map(|id| tokio::spawn(follow(client.clone(), id.clone(), bar.clone())));
     let result = work.await;
-    follower.abort();
+    follower.inspect(|follower| follower.abort());
     bar.finish_and_clear();
     result
+}
+
+async fn follow(client: Client, id: BoardId, bar: ProgressBar) -> anyhow::Result<()> {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {human_pos}/{human_len}, {eta} left")?;
+    let request = client.request(Method::GET, &format!("/v1/boards/{id}/events"));
+    let mut events = client.send(request.header(header::ACCEPT, EVENT_STREAM)).await?;
+    let mut unread = Vec::new();
+    while let Some(chunk) = events.chunk().await? {
+        unread.extend(chunk);
+        let end = unread.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let lines = unread[..end].split(|&byte| byte == b'\n');
+        let reports =
+            lines.filter_map(|line| serde_json::from_slice(line.strip_prefix(b"data:")?).ok());
+        if let Some(Progress { stage, done, total, .. }) = reports.last() {
+            if done < bar.position() || bar.message() != stage {
+                bar.reset();
+            }
+            bar.set_style(style.clone());
+            bar.set_message(stage);
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+        unread.drain(..end);
+    }
+    Ok(())
+}
+
+/// Asks a question whose default answer is no.
+pub fn confirmed(question: impl Display) -> anyhow::Result<bool> {
+    note(format_args!("{question} [y/N]"));
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
+/// Prints rows in columns, each as wide as its widest cell.
+pub fn say_table<const N: usize>(headers: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    let one_line = |row: [String; N]| row.map(|cell| cell.replace(char::is_control, " "));
+    let rows: Vec<_> = [headers.map(str::to_owned)].into_iter().chain(rows).map(one_line).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    for row in &rows {
+        let padded = |(cell, width): (&String, usize)| {
+            format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
+        };
+        say(row.iter().zip(widths).map(padded).collect::<String>().trim_end());
+    }
 }
 
 /// Records are quoted, and must not be able to move the cursor or retitle the window.

@@ -73,7 +73,7 @@ async fn bad_input_is_named_and_stores_nothing() {
         assert!(!ran.succeeded && ran.stdout.is_empty());
         assert_says(&ran.stderr, phrases);
     }
-    assert!(!weighin.path("data").exists());
+    assert_eq!(weighin.run(&["boards", "--json"]).await.json()["boards"], json!([]));
 }
 
 #[tokio::test]
@@ -107,6 +107,6 @@ async fn a_conversation_in_the_terminal_can_be_taken_up_again() {
         .await;
     assert_says(&first.stdout, &["Start?", "Scored (v1)", "█", "Plan 1, on v1", "applied as v2"]);
     let second = weighin.run_typing(&["chat"], "actions\nexport\n").await;
-    assert_says(&second.stdout, &["Scored (v2)", "#1"]);
+    assert_says(&second.stdout, &["Scored (v2)", "Score 4 for record 1"]);
     assert_says(&weighin.read("scores-v2.csv"), &["Account 1.,4,"]);
 }
