@@ -9,11 +9,9 @@ use super::tools::{self, Consultation, Step};
 use super::{Reply, Topic, wording};
 use crate::boards::{Error, Fault, Result, Revision, ScoresQuery};
 use crate::domain::{PlanNo, RecordId};
-use crate::model::{self, Answer, Example, ToolCall, Want};
+use crate::model::{self, Answer, ToolCall, Want};
 
 const MOST_MODEL_TURNS: usize = 5;
-/// Each of its turns takes many seconds, and it seldom does better after a second try.
-const MOST_EMBEDDED_TURNS: usize = 2;
 const ANSWER_TOKENS: u32 = 800;
 const RECORDS_SHOWN: u32 = 15;
 /// After a plan, these say that what follows amends it.
@@ -65,25 +63,28 @@ impl Turn<'_> {
         if boards.overview(self.actor, &id)?.offline {
             return Err(Error::Offline("plain language"));
         }
-        let embedded = boards.models().default().profile().embedded;
         let plan = self.plan_meant(None, cue).ok();
-        let prefix =
-            boards.prompts().render("agent/instructions", json!({"embedded": embedded}))?;
-        let body = self.situation(text, cue, plan, clarifying, addressed)?;
-        let (tools, examples) = (tools::offered(embedded), self.examples()?);
         let opening =
             text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default().to_lowercase();
         let amending =
             matches!(cue.topic(), Some(Topic::Plan(_))) && AMENDING.contains(&opening.as_str());
 
+        if boards.models().default().profile().embedded {
+            let calls = self.small_calls(text, cue.record()).await?;
+            return Ok(match self.handle(&calls, cue, plan, amending).await? {
+                Handled::Done => None,
+                Handled::Continue(results) => Some(not_understood(&results)),
+            });
+        }
+
+        let prefix = boards.prompts().render("agent/instructions", json!({}))?;
+        let (body, tools) =
+            (self.situation(text, cue, plan, clarifying, addressed)?, tools::offered());
         let mut turns = Vec::new();
         let mut last_results = Vec::new();
-        for _ in 0..if embedded { MOST_EMBEDDED_TURNS } else { MOST_MODEL_TURNS } {
-            let want = Want::Tools {
-                tools: tools.clone(),
-                turns: turns.clone(),
-                examples: examples.as_slice().into(),
-            };
+        for _ in 0..MOST_MODEL_TURNS {
+            let want =
+                Want::Tools { tools: tools.clone(), turns: turns.clone(), examples: [].into() };
             let request = model::Request {
                 prefix: prefix.as_str().into(),
                 body: body.clone(),
@@ -105,9 +106,7 @@ impl Turn<'_> {
                     .map(|(call, content)| model::Turn::ToolResult { call_id: call.id, content }),
             );
         }
-        Ok(Some(wording::not_understood(
-            last_results.iter().find_map(|result| result.strip_prefix(REFUSED)),
-        )))
+        Ok(Some(not_understood(&last_results)))
     }
 
     async fn handle(
@@ -204,30 +203,26 @@ impl Turn<'_> {
     ) -> Result<String> {
         let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
         let board = boards.snapshot(actor, id)?;
-        let in_question = match cue.topic() {
-            Some(Topic::Record(record)) => Some(record.clone()),
-            _ => None,
-        };
         let words = text
             .split_whitespace()
             .map(|word| RecordId::from(word.trim_matches(|c: char| !c.is_alphanumeric())));
-        let named =
-            in_question.iter().cloned().chain(words).filter(|id| board.records.find(id).is_some());
+        let named = cue
+            .record()
+            .cloned()
+            .into_iter()
+            .chain(words)
+            .filter(|id| board.records.find(id).is_some());
         let records = named.unique().take(RECORDS_SHOWN as usize).collect_vec();
-        let columns = board.records.columns();
-        let own = |&(index, _): &(usize, _)| {
-            ![columns.id, columns.label].contains(&Some(index)) && !columns.read.contains(&index)
-        };
         let context = json!({
-            "embedded": boards.models().default().profile().embedded,
+
             "board": boards.overview(actor, id)?,
             "scores": board.scale().levels().map(|level| board.scale().score(level)).collect_vec(),
-            "columns": columns.names.iter().enumerate().filter(own).map(|(_, name)| name).collect_vec(),
+            "columns": board.records.columns().own().map(|(_, name)| name).collect_vec(),
             "criteria": boards.criteria(actor, id)?,
             "rules": boards.rules(actor, id, None)?,
             "actions": boards.actions(actor, id)?,
             "plan": plan.map(|plan| boards.plan(actor, id, plan)).transpose()?.map(|plan| json!({"number": plan.number, "steps": plan.steps})),
-            "in_question": in_question,
+            "in_question": cue.record(),
             "records": (!records.is_empty()).then(|| self.records_for_the_model(&ScoresQuery { records, ..ScoresQuery::default() })).transpose()?,
             "clarifying": clarifying,
             "addressed": addressed,
@@ -235,18 +230,14 @@ impl Turn<'_> {
         });
         Ok(boards.prompts().render("agent/situation", context)?)
     }
-
-    fn examples(&self) -> Result<Vec<Example>> {
-        let written = self.boards.prompts().render("agent/examples", json!({}))?;
-        let read = serde_json::Deserializer::from_str(&written).into_iter().try_collect();
-        read.map_err(|error| {
-            Error::Invalid(format!("the prompt agent/examples is not JSON Lines: {error}"))
-        })
-    }
 }
 
 const REFUSED: &str = "Refused: ";
 const HELD_BACK: &str = "Not carried out yet. Call it again with the rest, if it is still right.";
+
+fn not_understood(results: &[String]) -> String {
+    wording::not_understood(results.iter().find_map(|result| result.strip_prefix(REFUSED)))
+}
 
 fn read(answer: &Answer) -> Result<(Option<String>, Vec<ToolCall>), String> {
     match answer {
@@ -264,5 +255,14 @@ fn for_the_model(error: Error) -> Result<String> {
     match error.classify().0 {
         Fault::Invalid | Fault::NotFound => Ok(format!("{REFUSED}{error}")),
         _ => Err(error),
+    }
+}
+
+impl Cue {
+    fn record(&self) -> Option<&RecordId> {
+        match self.topic() {
+            Some(Topic::Record(record)) => Some(record),
+            _ => None,
+        }
     }
 }

@@ -11,6 +11,7 @@ mod news;
 mod perform;
 mod reply;
 mod setup;
+mod small;
 mod tools;
 mod typed;
 pub mod wording;

@@ -46,14 +46,13 @@ static ACTIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Action>("actio
 static REQUESTS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Request>("request"));
 static CONSULTATIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Consultation>("consult"));
 
-/// The embedded model makes one call, so it has no use for a look around.
-pub fn offered(embedded: bool) -> Arc<[Tool]> {
-    ACTIONS
-        .iter()
-        .chain(&*REQUESTS)
-        .chain(CONSULTATIONS.iter().filter(|_| !embedded))
-        .cloned()
-        .collect()
+pub fn offered() -> Arc<[Tool]> {
+    for_people().chain(&*CONSULTATIONS).cloned().collect()
+}
+
+/// The tools that change or show something.
+pub fn for_people() -> impl Iterator<Item = &'static Tool> {
+    ACTIONS.iter().chain(&*REQUESTS)
 }
 
 /// The error is worded for the model.
@@ -103,7 +102,7 @@ mod tests {
         let variants = count(Schema::of::<Action>())
             + count(Schema::of::<Request>())
             + count(Schema::of::<Consultation>());
-        assert_eq!(offered(false).len(), variants);
+        assert_eq!(offered().len(), variants);
     }
 
     #[test]

@@ -26,6 +26,14 @@ impl Columns {
     pub fn position(&self, name: &str) -> Option<usize> {
         self.names.iter().position(|known| same_name(known, name))
     }
+
+    /// The columns that are kept only for conditions and export, with their positions.
+    pub fn own(&self) -> impl Iterator<Item = (usize, &str)> {
+        let names = self.names.iter().map(String::as_str).enumerate();
+        names.filter(|(at, _)| {
+            ![self.id, self.label].contains(&Some(*at)) && !self.read.contains(at)
+        })
+    }
 }
 
 /// Whether two names differ only in case, spacing or underscores.

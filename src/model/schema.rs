@@ -28,6 +28,12 @@ impl Schema {
         &self.0
     }
 
+    /// Each field's name and schema, and whether it may be null.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Value, bool)> {
+        let fields = self.0["properties"].as_object().into_iter().flatten();
+        fields.map(|(name, field)| (name.as_str(), field, allows_null(field)))
+    }
+
     /// The shape as a person would sketch it, in far fewer tokens than the schema.
     pub fn sketch(&self) -> String {
         sketch(&self.0)

@@ -63,7 +63,7 @@ async fn an_invalid_call_goes_back_to_the_model_with_the_reason() {
     team.model_will(Reply::tool("set_example", json!({"records": ["1"], "score": 4})));
     assert_says(&team.say("ana", "the dark theme one is a 4").await, &["Plan 1", "#1 1→4"]);
     let seen = json!(team.model.calls().last().unwrap().messages()).to_string();
-    assert_says(&seen, &["Refused", "99", "dark theme. Account 1."]);
+    assert_says(&seen, &["Refused", "99", "add a dark theme"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -102,13 +102,13 @@ async fn a_board_and_its_waiting_plan_survive_a_restart() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_label_column_never_reaches_the_model() {
     let team = Team::new().await;
-    let file = "id,body,label\n1,The site is down,4\n2,Please add a dark theme,1\n3,Search is slow today,2\n";
+    let file = "id,body,label\n1,The site is down,gold-a\n2,Add a dark theme,gold-b\n3,Search is slow,gold-c\n";
     team.upload("ana", "score these 1-4 for urgency", "tickets.csv", file).await;
     team.say("ana", "yes").await;
     team.model_will(Reply::tool("look_at_records", json!({"records": ["1", "2", "3"]})));
     team.model_will(Reply::text("They look right."));
     team.say("ana", "do 1 and 2 look right").await;
-    assert!(team.model.calls().iter().all(|call| !call.user().to_lowercase().contains("label")));
+    assert!(team.model.calls().iter().all(|call| !call.body.to_string().contains("gold-")));
 }
 
 #[tokio::test(flavor = "multi_thread")]

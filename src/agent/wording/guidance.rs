@@ -71,7 +71,7 @@ pub fn typed_commands_only() -> Reply {
 pub fn not_understood(last_refusal: Option<&str>) -> String {
     let cause = last_refusal.map(|cause| format!(" {}", sentence(cause))).unwrap_or_default();
     format!(
-        "I could not turn that into a plan.{cause} Put it another way, or say \"help\" for typed commands."
+        "I could not turn that into a plan.{cause} Say which records should change and to what, or say \"help\" for typed commands."
     )
 }
 
