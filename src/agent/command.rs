@@ -84,6 +84,10 @@ pub enum Request {
     ShowAgreement {},
     /// Say what the board has cost so far.
     ShowCost {},
+    /// Give a link to a web page that shows the whole board at a glance.
+    Page {},
+    /// End every link to that page.
+    ClosePage {},
     /// Give the scores as a file.
     Export { format: Option<Format> },
     /// Offer the person a record to label.

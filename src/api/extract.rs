@@ -52,17 +52,17 @@ impl FromRequestParts<App> for Caller {
 
 impl App {
     pub(super) fn authenticate(&self, headers: &HeaderMap) -> boards::Result<Actor> {
-        let credentials = headers
-            .get(header::AUTHORIZATION)
-            .and_then(|value| value.to_str().ok()?.split_once(' '));
-        let (_, secret) = credentials
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .ok_or(Error::Unauthenticated)?;
-        if self.operator_tokens.contains(&Digest::of([secret.trim()])) {
+        let secret = bearer(headers).ok_or(Error::Unauthenticated)?;
+        if self.operator_tokens.contains(&Digest::of([secret])) {
             return Ok(Actor::operator());
         }
-        self.boards.authenticate(secret.trim())
+        self.boards.authenticate(secret)
     }
+}
+
+pub fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, secret) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| secret.trim())
 }
 
 impl OperationInput for Caller {

@@ -8,6 +8,7 @@ mod form;
 mod jobs;
 mod labels;
 mod messages;
+mod page;
 mod paging;
 mod plans;
 mod problem;
@@ -82,6 +83,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(events::routes())
         .merge(download::routes())
         .merge(summary::routes())
+        .merge(page::routes())
         .finish_api_with(&mut document, |api| {
             let bearer = SecurityScheme::Http {
                 scheme: "bearer".into(),

@@ -119,6 +119,6 @@ impl Boards {
     }
 }
 
-fn key(id: &BoardId, version: VersionNo) -> Key<Vec<GroupDescription>> {
+pub(super) fn key(id: &BoardId, version: VersionNo) -> Key<Vec<GroupDescription>> {
     Shelf::of(id, "description").numbered(version.0)
 }

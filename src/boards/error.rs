@@ -13,6 +13,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the token is missing, wrong or revoked")]
     Unauthenticated,
+    #[error("this link has expired or was closed. Say \"page\" in the conversation for a new one")]
+    LinkEnded,
     #[error("{}", forbidden(*.0))]
     Forbidden(Role),
     #[error("only the board's owner may do that")]
@@ -72,6 +74,7 @@ impl Error {
     pub fn classify(&self) -> (Fault, &'static str) {
         match self {
             Self::Unauthenticated => (Fault::Unauthenticated, "unauthenticated"),
+            Self::LinkEnded => (Fault::Unauthenticated, "link_ended"),
             Self::Forbidden(_) | Self::OwnerOnly => (Fault::Forbidden, "forbidden"),
             Self::NoBoard(_) => (Fault::NotFound, "board_not_found"),
             Self::NoRecord(_) => (Fault::NotFound, "record_not_found"),

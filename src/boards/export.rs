@@ -20,6 +20,9 @@ pub struct ExportFile {
 
 impl Boards {
     pub fn export(&self, actor: &Actor, id: &BoardId, format: Format) -> Result<ExportFile> {
+        if format == Format::Html {
+            return self.export_page(actor, id);
+        }
         self.read(actor, id, |state| {
             let (version, board, outcome) = self.at_version(state, None)?;
             let (view, own, criteria) =

@@ -14,9 +14,11 @@ mod following;
 mod history;
 mod jobs;
 mod labels;
+mod links;
 mod memos;
 mod needs;
 mod overview;
+mod page;
 mod plans;
 mod previews;
 mod purse;
@@ -30,7 +32,7 @@ mod tokens;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
@@ -45,8 +47,10 @@ pub use export::*;
 pub use history::*;
 pub use jobs::*;
 pub use labels::*;
+pub use links::*;
 pub use memos::*;
 pub use overview::*;
+pub use page::*;
 pub use plans::*;
 pub use previews::*;
 pub use rules::*;
@@ -71,6 +75,7 @@ pub struct Boards {
     meters: Arc<purse::Meters>,
     workers: Arc<runner::Workers>,
     events: broadcast::Sender<Event>,
+    site: Arc<OnceLock<Site>>,
     tasks: TaskTracker,
     stopping: CancellationToken,
 }
@@ -127,6 +132,7 @@ impl Boards {
             meters: Arc::default(),
             workers: Arc::default(),
             events: broadcast::Sender::new(1024),
+            site: Arc::default(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         })

@@ -254,7 +254,7 @@ impl Boards {
         Ok(version)
     }
 
-    fn replace(
+    pub(super) fn replace(
         &self,
         transaction: &mut Transaction,
         old: Plan,

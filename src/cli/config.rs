@@ -10,6 +10,7 @@ use figment::providers::{Format, Toml};
 use serde::Deserialize;
 
 use super::client::Door;
+use super::page_settings::PageSettings;
 use crate::boards::{Boards, Spending};
 use crate::model::{ModelEnvironment, ModelSettings, Models, Prompts};
 
@@ -23,6 +24,7 @@ pub struct Config {
     pub model: Option<String>,
     pub listen: SocketAddr,
     pub models: BTreeMap<String, ModelSettings>,
+    pub page: PageSettings,
     pub spending: Spending,
 }
 
@@ -34,16 +36,19 @@ impl Default for Config {
             model: None,
             listen: (Ipv4Addr::LOCALHOST, 8787).into(),
             models: BTreeMap::new(),
+            page: PageSettings::default(),
             spending: Spending::default(),
         }
     }
 }
 
 impl Config {
+    pub fn usual_path() -> Option<PathBuf> {
+        dirs::config_dir().map(|folder| folder.join("weighin/config.toml"))
+    }
+
     pub fn load(path: Option<&Path>, data_dir: Option<PathBuf>) -> anyhow::Result<Self> {
-        let usual = dirs::config_dir()
-            .map(|folder| folder.join("weighin/config.toml"))
-            .filter(|path| path.exists());
+        let usual = Self::usual_path().filter(|path| path.exists());
         let mut config = match path.or(usual.as_deref()) {
             Some(path) => Figment::from(Toml::file_exact(path))
                 .extract()

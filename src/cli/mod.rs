@@ -5,6 +5,8 @@ mod boards;
 mod chat;
 mod client;
 mod config;
+mod init;
+mod page_settings;
 mod score;
 mod serve;
 mod terminal;
@@ -13,7 +15,7 @@ mod tokens;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 pub use config::Config;
@@ -52,6 +54,15 @@ enum Command {
     },
     /// Serve the REST API
     Serve(serve::Options),
+    /// Write an annotated configuration file
+    #[command(after_help = init::INIT_EXAMPLES)]
+    Init,
+    /// Write out sample files to try
+    #[command(after_help = init::SAMPLES_EXAMPLES)]
+    Samples(init::Samples),
+    /// Print completions for a shell
+    #[command(after_help = init::COMPLETIONS_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
 }
 
 pub fn main() -> ExitCode {
@@ -73,17 +84,20 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         std::env::var("WEIGHIN_LOG").as_deref().unwrap_or(level)
     ));
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
-    let config = Config::load(cli.config.as_deref(), cli.data_dir)?;
+    let config = || Config::load(cli.config.as_deref(), cli.data_dir);
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         match cli.command {
-            Command::Score(options) => score::run(&config, options).await,
-            Command::Chat(options) => chat::run(&config, options).await,
-            Command::Boards(options) => boards::list(&config, options).await,
-            Command::Export(options) => boards::export(&config, options).await,
-            Command::Erase(options) => boards::erase(&config, options).await,
-            Command::Tokens { command } => tokens::run(&config, command).await,
-            Command::Serve(options) => serve::run(&config, options).await,
+            Command::Score(options) => score::run(&config()?, options).await,
+            Command::Chat(options) => chat::run(&config()?, options).await,
+            Command::Boards(options) => boards::list(&config()?, options).await,
+            Command::Export(options) => boards::export(&config()?, options).await,
+            Command::Erase(options) => boards::erase(&config()?, options).await,
+            Command::Tokens { command } => tokens::run(&config()?, command).await,
+            Command::Init => init::configuration(cli.config.clone()),
+            Command::Samples(options) => init::samples(options),
+            Command::Completions { shell } => init::completions(shell, Cli::command()),
+            Command::Serve(options) => serve::run(&config()?, options).await,
         }
     });
     // All that was acknowledged is on disk, so nothing is waited for.

@@ -26,6 +26,7 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     let address = options.listen.unwrap_or(config.listen);
     let listener =
         TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    boards.serve_pages_at(config.page.site(listener.local_addr()?)?);
     let token = std::env::var("WEIGHIN_API_TOKEN")
         .ok()
         .map(|token| token.trim().to_owned())

@@ -35,6 +35,8 @@ pub enum Format {
     Json,
     #[serde(rename = "jsonl")]
     JsonLines,
+    /// The board page, read-only.
+    Html,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +54,7 @@ pub struct Export {
 }
 
 impl Format {
-    pub const ALL: [Self; 5] = [Self::Csv, Self::Tsv, Self::Xlsx, Self::Json, Self::JsonLines];
+    pub const TABLES: [Self; 5] = [Self::Csv, Self::Tsv, Self::Xlsx, Self::Json, Self::JsonLines];
 
     /// The format that a file's name asks for.
     pub fn of_path(path: &Path) -> Result<Self, FileError> {
@@ -67,6 +69,7 @@ impl Format {
             Self::Xlsx => "xlsx",
             Self::Json => "json",
             Self::JsonLines => "jsonl",
+            Self::Html => "html",
         }
     }
 
@@ -77,6 +80,7 @@ impl Format {
             Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
             Self::Json => "application/json",
             Self::JsonLines => "application/x-ndjson",
+            Self::Html => "text/html; charset=utf-8",
         }
     }
 }
@@ -90,8 +94,9 @@ impl FromStr for Format {
             "ndjson" | "jsonlines" => "jsonl".to_owned(),
             other => other.to_owned(),
         };
-        Self::ALL.into_iter().find(|format| format.extension() == extension).ok_or_else(|| {
-            let known = Self::ALL.map(Self::extension).join(", ");
+        let all = || Self::TABLES.into_iter().chain([Self::Html]);
+        all().find(|format| format.extension() == extension).ok_or_else(|| {
+            let known = all().map(Self::extension).join(", ");
             Fault::unsupported(format!("the formats to export in are {known}")).of(&quoted(name))
         })
     }
@@ -121,6 +126,10 @@ pub fn write_table<'a>(
         Format::Xlsx => workbook(&headers, &rows.collect_vec()),
         Format::Json => Ok(json(&headers, rows, ["[\n", ",\n", "\n]\n"])),
         Format::JsonLines => Ok(json(&headers, rows, ["", "\n", "\n"])),
+        Format::Html => {
+            return Err(Fault::unsupported("only a board has a page. Choose a table, such as csv")
+                .of("the export"));
+        }
     };
     export.map_err(|error| Fault::too_large(error.to_string()).of("the export"))
 }

@@ -1,9 +1,10 @@
-//! Charts of a board, as pictures for chat and as text for terminals.
+//! Charts of a board, as pictures for chat and as text for terminals, and the board page.
 
 mod chart;
 mod chart_canvas;
 mod chart_trend;
 mod histogram;
+pub mod page;
 
 pub use chart::{change_chart, distribution_chart};
 pub use chart_canvas::ChartError;

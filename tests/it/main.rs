@@ -3,8 +3,12 @@
 mod command_line;
 mod conversation;
 mod embedded;
+mod installing;
 mod model_asking;
 mod model_replies;
 mod model_settings;
+mod page;
+#[cfg(unix)]
+mod page_in_browser;
 mod rest;
 mod support;

@@ -98,6 +98,8 @@ fn request(words: Words, known: &Vocabulary) -> Option<Request> {
         ("history|versions", Request::ShowHistory {}),
         ("labels|agreement", Request::ShowAgreement {}),
         ("cost", Request::ShowCost {}),
+        ("page|link", Request::Page {}),
+        ("close page", Request::ClosePage {}),
         ("review", Request::Review {}),
         ("undo", Request::Undo { version: None }),
     ];

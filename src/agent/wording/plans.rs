@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::{EXCERPT_CHARS, count, percent, quote, score, sentence};
 use crate::agent::{Chart, Reply, Topic};
-use crate::boards::{Cause, ChangeView, Effect, PlanView};
+use crate::boards::{Cause, ChangeView, Effect, PlanView, is_visitor};
 use crate::domain::PlanStatus;
 
 pub fn plan(plan: &PlanView) -> Reply {
     let number = plan.number;
-    let mut lines = vec![format!("Plan {number}, on v{}:", plan.base)];
+    let from =
+        if is_visitor(&plan.by) { format!(", from {}", plan.by.name) } else { String::new() };
+    let mut lines = vec![format!("Plan {number}, on v{}{from}:", plan.base)];
     lines.extend(
         plan.steps.iter().enumerate().map(|(index, step)| format!("  {}. {step}", index + 1)),
     );

@@ -26,7 +26,7 @@ const AWKWARD: &str = "id,says,score\n007,café 主婦,1\n1e5,=1+1,2\n1234567890
 
 #[test]
 fn an_export_reads_back_as_the_same_records() {
-    for format in Format::ALL {
+    for format in Format::TABLES {
         let bytes = exported(&intake(AWKWARD), format).bytes;
         assert_eq!(intake(bytes), intake(AWKWARD), "{format:?}");
     }
@@ -94,7 +94,7 @@ proptest! {
     fn any_text_survives_every_format(texts in prop::collection::vec(r#"([a7é,;|\t\n"' =+@<&\x01-]|_x0041_){0,12}"#, 1..6)) {
         let rows: Vec<_> = texts.iter().enumerate().map(|(id, text)| serde_json::json!({"id": id, "text": text})).collect();
         let records = records_from(Table::from_json("", &rows).unwrap(), &ColumnChoice::default(), None).unwrap();
-        for format in Format::ALL {
+        for format in Format::TABLES {
             prop_assert_eq!(&intake(exported(&records, format).bytes), &records, "{:?}", format);
         }
     }

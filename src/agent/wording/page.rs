@@ -1,0 +1,38 @@
+//! Links to the board page.
+
+use jiff::Timestamp;
+
+use super::count;
+use crate::agent::{Attachment, Reply};
+use crate::boards::Link;
+use crate::domain::BoardId;
+use crate::files::Format;
+
+pub fn link(link: &Link) -> Reply {
+    let left = link.expires.duration_since(Timestamp::now()).as_secs_f64() / 60.0;
+    let left = match left.round() as usize {
+        minutes @ ..120 => count(minutes, "minute"),
+        minutes => count((minutes + 30) / 60, "hour"),
+    };
+    let may = if link.proposes { "read this board and propose changes" } else { "read this board" };
+    let local = "That address works only on the machine that weighin runs on. To share it, set page.public_url in the configuration.";
+    let lines = [
+        link.url.clone(),
+        format!(
+            "For {left}, anyone with this link can {may}. Say \"close page\" to end it sooner."
+        ),
+    ];
+    Reply::lines(lines.into_iter().chain(link.local.then(|| local.to_owned())))
+}
+
+pub fn page_as_file(board: BoardId) -> Reply {
+    let text = "Here is the page as a read-only file. A live one needs \"weighin serve\".";
+    Reply { export: Some(Attachment { board, format: Format::Html }), ..Reply::text(text) }
+}
+
+pub fn links_ended(ended: usize) -> Reply {
+    Reply::text(match ended {
+        0 => "No link to the page was open.".to_owned(),
+        _ => format!("Ended {} to the page.", count(ended, "link")),
+    })
+}

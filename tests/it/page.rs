@@ -1,0 +1,208 @@
+//! The board page's links and its export. `page_in_browser` tests the page itself.
+
+use jiff::SignedDuration;
+use reqwest::Method;
+use serde_json::{Value, json};
+use weighin::boards::{Gesture, Site};
+use weighin::files::Format;
+
+use crate::rest::{approval, ladder, propose_pin};
+use crate::support::binary::Binary;
+use crate::support::rest::Rest;
+use crate::support::team::{Team, assert_says, message};
+
+pub const MARKUP: &str =
+    "</script><img src=x onerror=\"document.title='ran'\"><b>bold</b> <!-- {script}";
+
+pub async fn link_to(rest: &Rest, board: &str) -> String {
+    rest.post(&format!("{board}/links"), json!({})).await["url"].as_str().unwrap().to_owned()
+}
+
+/// A client that holds a new link's secret.
+async fn visitor(rest: &Rest, board: &str) -> Rest {
+    rest.with_token(secret(&link_to(rest, board).await))
+}
+
+fn secret(said: &str) -> &str {
+    said.split_once("/page#").expect("a link").1.lines().next().unwrap()
+}
+
+fn drag(record: &str, score: u8, joins: Option<u32>) -> Value {
+    json!({"change": {"move": {"record": record, "score": score}}, "joins": joins})
+}
+
+async fn status(rest: &Rest, path: &str) -> u16 {
+    rest.call(Method::GET, path, None).await.0
+}
+
+async fn team_with_a_site(link_lifetime: SignedDuration) -> Team {
+    let team = Team::with_scored_tickets(14).await;
+    let url = "https://weighin.example/under/".parse().unwrap();
+    team.boards().serve_pages_at(Site { url, link_lifetime });
+    team
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_drag_on_the_page_is_a_plan_in_the_thread() {
+    let team = team_with_a_site(SignedDuration::from_hours(24)).await;
+    let said = team.say("ben", "page").await;
+    assert_says(&said, &["https://weighin.example/under/page#", "For 24 hours", "propose"]);
+
+    let visit = team.boards().visit(secret(&said)).unwrap();
+    let gesture: Gesture = serde_json::from_value(drag("1", 2, None)).unwrap();
+    team.boards().page_propose(&visit, gesture).unwrap();
+    assert_says(&team.say("ana", "cost").await, &["Plan 1", "ben's link", "Approve, reject"]);
+    assert_says(&team.say("ana", "approve 1").await, &["applied as v2"]);
+    assert_eq!(team.score("1"), 2.0);
+
+    assert_says(&team.say("ben", "close page").await, &["takes an approver"]);
+    assert_says(&team.say("ana", "close page").await, &["Ended 1 link"]);
+    assert!(team.boards().visit(secret(&said)).is_err());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_link_expires() {
+    let team = team_with_a_site(SignedDuration::from_nanos(1)).await;
+    let said = team.say("ana", "page").await;
+    assert_eq!(team.boards().visit(secret(&said)).err().unwrap().classify().1, "link_ended");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn without_a_server_the_page_comes_as_a_file() {
+    let team = Team::with_scored_tickets(14).await;
+    for request in ["page", "export html"] {
+        let attachment = team.send(message("ana", request)).await.remove(0).export;
+        assert_eq!(attachment.unwrap().format, Format::Html);
+    }
+}
+
+#[tokio::test]
+async fn a_link_opens_no_route_of_the_api() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let board = server.rest.scored_board(ladder(20)).await;
+    let visitor = visitor(&server.rest, &board).await;
+    assert_eq!(visitor.get("/page/records").await[0]["text"], "Record number 1");
+
+    let document = server.rest.get("/openapi.json").await;
+    let mut tried = 0;
+    for (path, methods) in document["paths"].as_object().unwrap() {
+        let path = path.replace("/v1/boards/{id}", &board).replace(['{', '}'], "");
+        for method in methods.as_object().unwrap().keys().filter(|_| path.starts_with("/v1/")) {
+            let method: Method = method.to_uppercase().parse().unwrap();
+            assert_eq!(visitor.call(method.clone(), &path, None).await.0, 401, "{method} {path}");
+            tried += 1;
+        }
+    }
+    assert!(tried > 30, "{tried}");
+    assert_eq!(status(&server.rest, "/page/board").await, 401);
+
+    let costly = json!({"change": {"add_criterion": {"name": "Tone", "definition": "Polite."}}});
+    assert_eq!(visitor.call(Method::POST, "/page/plans", Some(costly)).await.0, 422);
+
+    let other = server.rest.scored_board(ladder(8)).await;
+    let id = |board: &str| board.rsplit('/').next().unwrap().to_owned();
+    let moved = visitor.with_token(&visitor.token.replace(&id(&board), &id(&other)));
+    assert_eq!(status(&moved, "/page/records").await, 401);
+}
+
+#[tokio::test]
+async fn a_link_does_no_more_than_its_giver_and_ends_with_their_token() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let rest = &server.rest;
+    let board = rest.scored_board(ladder(20)).await;
+    let token = rest.post("/v1/tokens", json!({"name": "reader", "role": "read"})).await;
+    let named = format!("{board}/approvers/{}", token["actor"].as_str().unwrap());
+    assert_eq!(rest.call(Method::PUT, &named, None).await.0, 204);
+
+    let visitor = visitor(&rest.with_token(token["secret"].as_str().unwrap()), &board).await;
+    assert_eq!(visitor.get("/page/board").await["link"]["proposes"], false);
+    assert_eq!(visitor.call(Method::POST, "/page/plans", Some(drag("1", 4, None))).await.0, 403);
+    rest.call(Method::DELETE, "/v1/tokens/reader", None).await;
+    assert_eq!(status(&visitor, "/page/board").await, 401);
+}
+
+#[tokio::test]
+async fn gestures_join_only_the_links_own_plan_and_cannot_flood() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let board = server.rest.scored_board(ladder(20)).await;
+    let visitor = visitor(&server.rest, &board).await;
+    propose_pin(&server.rest, &board, "20", 1).await;
+    let shape = |shape: &str, joins: u32| json!({"change": {"shape": shape}, "joins": joins});
+    let gestures =
+        [drag("1", 4, Some(1)), shape("uniform", 2), drag("1", 3, Some(3)), shape("gaussian", 4)];
+    for gesture in gestures {
+        visitor.post("/page/plans", gesture).await;
+    }
+    let plans = server.rest.get(&format!("{board}/plans")).await["plans"].take();
+    assert_eq!((&plans[0]["number"], &plans[1]["number"]), (&json!(1), &json!(5)));
+    let steps = plans[1]["actions"].as_array().unwrap();
+    assert_eq!((steps.len(), &steps[0]["score"]), (2, &json!(3)));
+    assert_eq!(steps[1]["shape"], "gaussian");
+
+    for _ in 0..8 {
+        visitor.post("/page/plans", drag("2", 4, None)).await;
+    }
+    assert_eq!(visitor.call(Method::POST, "/page/plans", Some(drag("2", 4, None))).await.0, 409);
+}
+
+#[tokio::test]
+async fn a_link_outlives_a_restart_and_its_secret_is_written_nowhere() {
+    let weighin = Binary::offline().set("WEIGHIN_LOG", "trace");
+    let mut server = weighin.serve().await;
+    let board = server.rest.scored_board(ladder(20)).await;
+    let said = server.rest.post(&format!("{board}/messages"), json!({"text": "page"})).await;
+    let secret = secret(said["replies"][0]["text"].as_str().unwrap());
+    server.process.kill().await.unwrap();
+
+    let server = weighin.serve().await;
+    assert_eq!(status(&server.rest.with_token(secret), "/page/versions/1").await, 200);
+    let mut written = Vec::new();
+    let mut paths = vec![weighin.path("")];
+    while let Some(path) = paths.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => written.extend(std::fs::read(path).unwrap_or_default()),
+        }
+    }
+    let written = String::from_utf8_lossy(&written);
+    assert!(written.contains("Record number 1") && written.contains("Listening on"));
+    assert!(!written.contains(secret.split_once('.').unwrap().1));
+}
+
+#[tokio::test]
+async fn the_public_address_comes_from_the_configuration() {
+    let weighin = Binary::offline().configured("[page]\npublic_url = \"https://w.example/scores\"");
+    let server = weighin.serve().await;
+    let board = server.rest.scored_board(ladder(8)).await;
+    assert!(link_to(&server.rest, &board).await.starts_with("https://w.example/scores/page#"));
+
+    let mistaken = Binary::offline().configured("[page]\npublic_url = \"w.example:8787\"");
+    let refused = mistaken.run(&["serve", "--listen", "127.0.0.1:0"]).await;
+    assert_says(&refused.stderr, &["page.public_url"]);
+}
+
+#[tokio::test]
+async fn the_export_holds_every_version_and_no_markup_of_a_records() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let rest = &server.rest;
+    let mut new = ladder(20);
+    new["records"][0]["text"] = MARKUP.into();
+    new["records"][0]["email"] = "someone@mail.example".into();
+    let board = rest.scored_board(new).await;
+    rest.post(&approval(&propose_pin(rest, &board, "1", 4).await), json!({})).await;
+
+    let reply = rest.request(Method::GET, &format!("{board}/export?format=html")).send();
+    let html = reply.await.unwrap().text().await.unwrap();
+    assert!(
+        !html.contains("<img") && !html.contains("connect-src") && !html.contains("mail.example")
+    );
+    let (_, contents) = html.split_once(r#"type="application/json">"#).unwrap();
+    let contents: Value =
+        serde_json::from_str(contents.split_once("</script>").unwrap().0).unwrap();
+    assert_eq!(contents["records"][0]["text"], MARKUP);
+    assert_eq!([0, 1].map(|version| &contents["sheets"][version]["levels"][0]), [0, 3]);
+}
