@@ -170,12 +170,14 @@ impl Limits {
     fn follow_twins(&mut self, scene: &Scene, steps: &Steps, rows: &[Row]) {
         let records = &scene.board.records;
         let with_twins = offsets::corrections(scene, steps).filter(|pin| pin.pull.twins);
-        let latest: HashMap<_, Level> =
-            with_twins.filter_map(|pin| Some((records.get(pin.row).text?, pin.level))).collect();
+        let latest: HashMap<_, _> =
+            with_twins.filter_map(|pin| Some((records.get(pin.row).text?, pin))).collect();
         for &row in rows {
-            if let Some(&level) = records.get(row).text.and_then(|text| latest.get(&text)) {
+            let pin = records.get(row).text.and_then(|text| latest.get(&text));
+            // The corrected record's own range has the pin already, unless a later step replaced it.
+            if let Some(pin) = pin.filter(|pin| pin.row != row) {
                 let range = &mut self.by_row[row.index()].range;
-                *range = Range::only(range.confine(level));
+                *range = Range::only(range.confine(pin.level));
             }
         }
     }
