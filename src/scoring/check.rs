@@ -160,7 +160,8 @@ mod tests {
 
     #[test]
     fn following_the_ratings_confirms_a_sparse_board() {
-        let sparse = judged(100, 30, right(1.0));
+        // No two pairs share a text, so net wins can show nothing.
+        let sparse = with(board(100, 5), (0..30).map(|i| beats(i + 50, i)));
         assert_eq!(fitted(&sparse).trust, Trust::Unconfirmed);
         assert_eq!(
             fitted(&with(sparse, (0..100).map(|i| rated(i, "j", i / 20)))).trust,

@@ -122,7 +122,8 @@ fn a_correction_draws_like_records_and_shares_the_fit() {
     let fit = desk.outcome.fit.clone();
     let solved = desk.approve(pin(7, 4));
     let causes = solved.changes.iter().map(|change| (change.row.0, change.cause)).collect_vec();
-    assert_eq!(causes, [(3, Cause::Followed), (7, Cause::Named), (9, Cause::Followed)]);
+    let followed = |row| (row, Cause::Followed);
+    assert_eq!(causes, [followed(3), (7, Cause::Named), followed(8), followed(9)]);
     assert!(Arc::ptr_eq(&fit, &desk.outcome.fit));
     assert!(notes(&solved).contains("like 7"), "{}", notes(&solved));
     desk.approve(pin(0, 2));
