@@ -15,6 +15,8 @@ use crate::domain::{Board, Estimate, Fit, Objective, Pairing, TextNo};
 
 /// From this many texts on, the default effort drops and the random pairs cover only a sample.
 pub const LARGE_BOARD: usize = 10_000;
+pub const ARRIVAL_ROUNDS: usize = 2;
+pub const PAIRS_PER_ARRIVAL_ROUND: usize = 3;
 /// About what the check on the judge and the discovery of criteria need.
 const FEWEST_RANDOM: usize = 150;
 const MOST_SWAPPED: usize = 40;
@@ -77,7 +79,7 @@ pub fn schedule(texts: usize, effort: Option<u8>, objective: Objective) -> Sched
 pub fn random(board: &Board, among: &[TextNo], count: usize) -> Vec<Pair> {
     let mut picker = Picker::new(board, among, 0);
     let groups = groups(board, among);
-    if among.len() >= LARGE_BOARD && count <= SAMPLE_PAIRS && picker.met.is_empty() {
+    if among.len() >= LARGE_BOARD && picker.met.len() + count <= SAMPLE_PAIRS {
         let mut room = SAMPLE_TEXTS;
         let head = |group: &Vec<TextNo>| {
             let taken = group.len().min(room);

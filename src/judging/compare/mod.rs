@@ -8,13 +8,14 @@ use std::cell::OnceCell;
 
 use itertools::Itertools;
 
-use self::steps::{PAIRS_PER_ARRIVAL_ROUND, Step, Steps};
+use self::steps::{Step, Steps};
 use super::desk::Desk;
 use super::room::Room;
 use super::round::{Questions, cost_of};
 use super::{Goal, JudgingError, Round, criteria, random_comparisons};
 use crate::domain::{Cost, Criterion, Fit, Forecast, Pairing, TextNo, Trust};
-use crate::scoring::{self, Basis, pairs};
+use crate::scoring::pairs::{self, PAIRS_PER_ARRIVAL_ROUND};
+use crate::scoring::{self, Basis};
 
 pub(super) fn next_round(desk: &Desk, goal: &Goal) -> Result<Option<Round>, JudgingError> {
     let job = Job::new(desk, goal)?;

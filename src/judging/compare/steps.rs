@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::domain::{Comparison, Fit, Pairing, TextNo};
 use crate::judging::criteria::{ATTEMPTS, wants_discovery};
 use crate::judging::desk::Desk;
-use crate::scoring::pairs;
+use crate::scoring::pairs::{self, ARRIVAL_ROUNDS, PAIRS_PER_ARRIVAL_ROUND};
 
 /// Enough verdicts to show up a judge that always picks one side.
 const PROBE: usize = 40;
@@ -13,8 +13,6 @@ const PROBE: usize = 40;
 const FEWEST_REASONS: usize = 40;
 /// The embedded model writes slowly, so it explains only this many.
 const SMALL_REASONS: usize = 8;
-const ARRIVAL_ROUNDS: usize = 2;
-pub(super) const PAIRS_PER_ARRIVAL_ROUND: usize = 3;
 
 /// One round's work. Its counts suppose that the steps before it are done.
 pub(super) enum Step {

@@ -90,7 +90,11 @@ fn an_arrival_meets_fitted_texts_near_its_rating() {
 #[test]
 fn a_large_board_draws_its_random_pairs_from_a_sample() {
     let board = board(LARGE_BOARD, 5);
-    let pairs = random(&board, &board.records.canonical_texts(), SAMPLE_PAIRS);
+    let texts = board.records.canonical_texts();
+    // A job first probes the judge with a few of them.
+    let mut pairs = random(&board, &texts, 40);
+    let probe = pairs.iter().map(|&(a, b)| beats(a.index(), b.index())).collect_vec();
+    pairs.extend(random(&with(board, probe), &texts, SAMPLE_PAIRS - 40));
     assert_eq!(
         (pairs.len(), pairs.iter().flat_map(|&(a, b)| [a, b]).unique().count()),
         (SAMPLE_PAIRS, SAMPLE_TEXTS)
