@@ -1,7 +1,21 @@
 //! Benchmarks, one subcommand each: `cargo bench -- --help`. `docs/benchmarks.md` has the figures.
 
+mod arrivals;
+mod calibration;
+mod data;
+mod effort;
+mod gate;
+mod maths;
+mod mean;
 mod options;
+mod paper;
+mod recorded;
+mod rules;
+mod sample;
+mod simulation;
+mod solver;
 mod table;
+mod timing;
 
 use clap::{Parser, Subcommand, ValueEnum};
 
@@ -22,12 +36,45 @@ struct Cli {
 enum Benchmark {
     /// Every benchmark below (the default)
     All,
+    /// Accuracy on crowd workers' comparisons of movie reviews
+    Movies,
+    /// Both objectives on GPT-4o's comparisons of TREC passages, under four kinds of steering
+    Relevance,
+    /// Default effort against the Attune paper's graph and objective, simulated
+    Paper,
+    /// Accuracy from 1 to 20 comparisons per record, simulated
+    Curve,
+    /// Boards of 10,000 at 2 and at 5 comparisons per record, simulated
+    Large,
+    /// Records added to a scored board, simulated
+    Arrivals,
+    /// Calibrating real judges' ratings on people's labels
+    Calibration,
+    /// The jury's gate on real judges and on coin flips
+    Gate,
+    /// How many rules boards get, and how well they hold, simulated
+    Rules,
+    /// The `agreement` objective against CBC
+    Solver,
+    /// The CPU time of fitting, solving and rules, up to 100,000 records
+    Maths,
 }
 
 impl Benchmark {
     fn run(self, options: &Options) -> anyhow::Result<()> {
         match self {
             Self::All => all(options),
+            Self::Movies => recorded::movies(options),
+            Self::Relevance => recorded::relevance(options),
+            Self::Paper => effort::against_paper(options),
+            Self::Curve => effort::curve(options),
+            Self::Large => effort::large(options),
+            Self::Arrivals => arrivals::run(options),
+            Self::Calibration => calibration::run(options),
+            Self::Gate => gate::run(options),
+            Self::Rules => rules::run(options),
+            Self::Solver => solver::run(options),
+            Self::Maths => maths::run(options),
         }
     }
 }
