@@ -21,12 +21,13 @@ pub fn gathered(mut simulation: Simulation) -> Sample {
     simulation.sample
 }
 
-/// Between rows, which must all have different texts.
+/// Between rows. A text that several share stands for the first of them.
 pub fn edges(sample: &Sample) -> Vec<Edge> {
-    assert_eq!(sample.board.records.text_count(), sample.truth.len());
+    let records = sample.board.records.live().filter_map(|(row, it)| Some((it.text?, row.index())));
+    let rows = records.into_grouping_map().min();
     let comparisons = sample.board.evidence.comparisons.iter();
     comparisons
-        .map(|it| Edge { a: it.a.index(), b: it.b.index(), verdict: it.verdict, weight: it.weight })
+        .map(|it| Edge { a: rows[&it.a], b: rows[&it.b], verdict: it.verdict, weight: it.weight })
         .collect()
 }
 
