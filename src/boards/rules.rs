@@ -167,7 +167,7 @@ fn criterion_view(scale: &Scale, view: &View, criterion: &Criterion) -> Result<C
         let measured: u32 = counts.values().map(|counts| counts[level.index()]).sum();
         let sum: f64 = counts
             .iter()
-            .map(|(&value, counts)| f64::from(value) * f64::from(counts[level.index()]))
+            .map(|(&value, counts)| criterion.kind.number(value) * f64::from(counts[level.index()]))
             .sum();
         CriterionAtScore {
             score: scale.score(level).clone(),

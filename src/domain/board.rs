@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Consensus, Evidence, Gate, Jury, Labels, Records, Scale};
+use super::{BundleHash, Consensus, Evidence, Gate, Jury, Labels, Records, Scale};
 
 /// An immutable snapshot, cheap to clone.
 #[derive(Clone, Debug)]
@@ -51,6 +51,9 @@ pub struct Brief {
     pub gate: Gate,
     #[serde(default)]
     pub jury: Jury,
+    /// The rubric that is locked. The bundle itself is the first of the brief's evidence.
+    #[serde(default)]
+    pub rubric: Option<BundleHash>,
 }
 
 impl Brief {
@@ -63,6 +66,7 @@ impl Brief {
             effort: None,
             gate: Gate::default(),
             jury: Jury::default(),
+            rubric: None,
         }
     }
 }

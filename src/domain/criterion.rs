@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, same_name};
+use super::{Digest, Scale, same_name};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Criterion {
@@ -28,14 +28,38 @@ pub enum CriterionKind {
         min: i32,
         max: i32,
     },
+    /// A trait on a scale of half points. Its values count halves, so 7 is read as 3.5.
+    Halves {
+        min: i32,
+        max: i32,
+    },
 }
 
 impl CriterionKind {
     pub fn values(self) -> std::ops::RangeInclusive<i32> {
         match self {
             Self::Boolean => 0..=1,
-            Self::Integer { min, max } => min..=max,
+            Self::Integer { min, max } | Self::Halves { min, max } => min..=max,
         }
+    }
+
+    /// The kind whose numbers are a scale's points.
+    pub fn of_scale(scale: &Scale) -> Self {
+        let ends = [0.0, scale.top().0.into()].map(|position| scale.points(position));
+        let whole = scale.step() == 1.0 && ends[0].fract() == 0.0;
+        let [min, max] = ends.map(|points| if whole { points } else { 2.0 * points } as i32);
+        if whole { Self::Integer { min, max } } else { Self::Halves { min, max } }
+    }
+
+    /// A value as people read and write it.
+    pub fn number(self, value: i32) -> f64 {
+        f64::from(value) / if matches!(self, Self::Halves { .. }) { 2.0 } else { 1.0 }
+    }
+
+    /// The value that a number stands for, if it is one.
+    pub fn value(self, number: f64) -> Option<i32> {
+        let value = number / self.number(1);
+        Some(value as i32).filter(|whole| value.fract() == 0.0 && self.values().contains(whole))
     }
 }
 

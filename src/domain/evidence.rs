@@ -7,7 +7,10 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Criterion, CriterionKey, Digest, JudgeName, JuryEvidence, JuryFact, Level, TextNo};
+use super::{
+    Bundle, Criterion, CriterionKey, Digest, Findings, JudgeName, JuryEvidence, JuryFact, Level,
+    RubricFact, TextNo,
+};
 
 /// One addition to the evidence, as it is stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +25,7 @@ pub enum Fact {
     },
     Discovered(Vec<Criterion>),
     Jury(JuryFact),
+    Rubric(RubricFact),
     Missing(Missing),
     /// A round of this name closed, so it is not asked again.
     Closed(String),
@@ -127,6 +131,7 @@ pub struct Evidence {
     /// The criteria found in the judge's reasons, the most cited first.
     pub discovered: Vec<Criterion>,
     pub jury: JuryEvidence,
+    pub findings: Findings,
     pub missing: Vec<Missing>,
     pub closed_rounds: Vec<String>,
     values: HashMap<CriterionKey, Vec<Option<i32>>>,
@@ -142,10 +147,21 @@ impl Evidence {
         *self.values(criterion).get(text.index())?
     }
 
+    /// The facts that start a brief under another rubric. Only unchanged items keep their findings.
+    pub fn carried_to(&self, bundle: Arc<Bundle>) -> Vec<Fact> {
+        let mut facts = self.carried_over(false, false);
+        facts.retain(|fact| !matches!(fact, Fact::Rubric(_)));
+        facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
+        facts.extend(self.findings.carried_to(bundle, true));
+        facts
+    }
+
     /// What still holds under a new brief. Criterion values always do, and a new scale outdates only ratings.
     pub fn carried_over(&self, same_task: bool, same_scale: bool) -> Vec<Fact> {
         let mut facts = Vec::new();
-        for (&criterion, values) in self.values.iter().sorted_by_key(|(key, _)| **key) {
+        // A rubric's values follow from its findings, which are carried with its bundle.
+        let measured = self.values.iter().filter(|(key, _)| !self.findings.decides(**key));
+        for (&criterion, values) in measured.sorted_by_key(|(key, _)| **key) {
             let known = values
                 .iter()
                 .enumerate()
@@ -158,6 +174,9 @@ impl Evidence {
         }
         if same_task && same_scale {
             facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
+        }
+        if let Some(bundle) = self.findings.bundle() {
+            facts.extend(self.findings.carried_to(bundle.clone(), same_task));
         }
         facts.extend(self.jury.carried_over(same_task && same_scale).into_iter().map(Fact::Jury));
         facts
@@ -174,6 +193,10 @@ impl Evidence {
             }
             Fact::Discovered(criteria) => self.discovered = criteria,
             Fact::Jury(fact) => self.jury.add(fact),
+            Fact::Rubric(fact) => {
+                let following = self.findings.add(fact);
+                self.extend(following);
+            }
             Fact::Missing(missing) => self.missing.push(missing),
             Fact::Closed(round) => self.closed_rounds.push(round),
         }

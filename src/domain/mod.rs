@@ -18,6 +18,7 @@ mod notice;
 mod outcome;
 mod plan;
 mod records;
+mod rubric;
 mod scale;
 
 pub use action::*;
@@ -37,4 +38,5 @@ pub use notice::*;
 pub use outcome::*;
 pub use plan::*;
 pub use records::*;
+pub use rubric::*;
 pub use scale::*;

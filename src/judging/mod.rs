@@ -10,6 +10,7 @@ mod describe;
 mod desk;
 mod room;
 mod round;
+mod rubric;
 
 use std::sync::Arc;
 
@@ -18,8 +19,11 @@ use serde::{Deserialize, Serialize};
 pub use criteria::infer_definition;
 pub use describe::describe;
 pub use round::{OneOff, Question, Questions, Round};
+pub use rubric::{compile_rubric, forecast_audit, next_audit_round};
 
-use crate::domain::{Board, Criterion, Fit, Forecast, Method, Pairing, RecordId, TextNo};
+use crate::domain::{
+    Board, Criterion, Fit, Forecast, Method, Pairing, RecordId, RubricError, TextNo,
+};
 use crate::model::{ModelError, Models, PromptError, Prompts};
 use desk::Desk;
 
@@ -57,6 +61,13 @@ pub enum JudgingError {
     Prompt(#[from] PromptError),
     #[error(transparent)]
     Model(#[from] ModelError),
+    #[error(transparent)]
+    Rubric(#[from] RubricError),
+    #[error(
+        "the rubric and its checklist do not fit in the {context} tokens that {model} can read; \
+         shorten it, or use a model with a longer context"
+    )]
+    RubricTooLong { model: String, context: u32 },
     #[error(
         "no record fits in the {context} tokens that {model} can read beside the task and the \
          instructions; shorten the records or the task, read fewer columns, or use a model with \
@@ -84,7 +95,8 @@ pub fn next_round(
     match (goal, board.brief.method) {
         (Goal::Measure(criteria), _) => criteria::next_measurement(&desk, criteria),
         (_, Method::Compare) => compare::next_round(&desk, goal),
-        (_, Method::Rubric | Method::Jury) => Ok(None),
+        (_, Method::Rubric) => rubric::next_round(&desk, goal),
+        (_, Method::Jury) => Ok(None),
     }
 }
 
@@ -94,7 +106,8 @@ pub fn forecast(panel: &Panel, board: &Board, goal: &Goal) -> Result<Forecast, J
     match (goal, board.brief.method) {
         (Goal::Measure(criteria), _) => criteria::forecast_measurement(&desk, criteria),
         (_, Method::Compare) => compare::forecast(&desk, goal),
-        (_, Method::Rubric | Method::Jury) => Ok(Forecast::default()),
+        (_, Method::Rubric) => rubric::forecast(&desk, goal),
+        (_, Method::Jury) => Ok(Forecast::default()),
     }
 }
 

@@ -32,6 +32,11 @@ impl<'a> Room<'a> {
         Self { desk, alone, in_pair: (free.saturating_sub(AROUND_PAIR) / 2).min(alone) }
     }
 
+    /// The room left beside instructions and an answer of this many more tokens.
+    pub fn less(self, tokens: u64) -> Self {
+        Self { alone: self.alone.saturating_sub(tokens), ..self }
+    }
+
     pub fn fits_alone(&self, text: TextNo) -> bool {
         self.fits(text, self.alone, estimate_tokens)
     }

@@ -9,7 +9,7 @@ use super::agreement::moments;
 use super::placement::capped;
 use super::ridge::Ridge;
 use super::signals::Signals;
-use super::{calibrate, jury, strengths};
+use super::{calibrate, jury, rubric, strengths};
 use crate::domain::{
     Board, Comparison, Consensus, Criterion, CriterionKey, Estimate, Fit, Method, Rating, Signal,
     TextNo, Withheld,
@@ -41,6 +41,9 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
     let texts = board.records.canonical_texts();
     let signals = Signals::new(board, |_| true);
     let (mut fit, judges, mut labels) = match board.brief.method {
+        _ if board.brief.rubric.is_some() => {
+            (rubric::fit(board, &texts), signals.judges(), Vec::new())
+        }
         Method::Compare | Method::Rubric => {
             (strengths::fit(board, basis, &texts, &signals), signals.judges(), Vec::new())
         }
@@ -82,6 +85,9 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
         }
     }
     fit.effects = effects(basis, &signals, &texts, &fit.estimates);
+    for (criterion, effect) in &mut fit.effects {
+        *effect = rubric::effect(board, *criterion).unwrap_or(*effect);
+    }
     if board.brief.method != Method::Jury {
         labels = taught;
     }
@@ -102,6 +108,9 @@ pub fn estimates<'a>(board: &Board, fit: &'a Fit) -> Cow<'a, [Estimate]> {
     let width = board.scale().width();
     let signals = Signals::new(board, |rating| is_new(rating.text));
     let placed = match board.brief.method {
+        _ if board.brief.rubric.is_some() => {
+            arrivals.iter().map(|&text| rubric::estimate(board, text)).collect()
+        }
         Method::Compare | Method::Rubric => strengths::place(board, fit, &arrivals, &signals),
         Method::Jury => jury::place(&fit.judges, &arrivals, &signals, width),
     };

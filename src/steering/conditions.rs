@@ -67,7 +67,9 @@ impl<'a> Matcher<'a> {
         let board = self.values.board;
         let records = &board.records;
         match check.field {
-            Field::Criterion(at) => check.on_number(self.values.get(at, row)?.into()),
+            Field::Criterion(at) => {
+                check.on_number(self.values.criteria[at].kind.number(self.values.get(at, row)?))
+            }
             Field::Column(at) => check.on_text(records.get(row).cell(at)),
             Field::Text => check.on_text(&records.text_of(row)?.body),
             Field::Id => check.on_text(records.get(row).id.as_str()),
@@ -157,10 +159,14 @@ impl Check {
                 check.number = test.value.number();
                 match (values.criteria[at].kind, truth) {
                     // A graded criterion holds when it is above its lowest grade.
-                    (CriterionKind::Integer { min, .. }, Some(truth)) => {
+                    (
+                        kind @ (CriterionKind::Integer { min, .. }
+                        | CriterionKind::Halves { min, .. }),
+                        Some(truth),
+                    ) => {
                         let holds = truth == (test.op != Op::NotEqual);
                         check.op = if holds { Op::Greater } else { Op::AtMost };
-                        check.number = Some(min.into());
+                        check.number = Some(kind.number(min));
                     }
                     (CriterionKind::Boolean, None) if !matches!(check.number, Some(0.0 | 1.0)) => {
                         return Err(bad("that criterion is true or false"));

@@ -157,9 +157,10 @@ impl<'a> Values<'a> {
         let records = &self.board.records;
         let text = records.find(record).and_then(|row| records.get(row).text);
         if let (Some(at), Some(text), Some(value)) = (self.position(criterion), text, value) {
+            let value = self.criteria[at].kind.value(value);
             let column = self.columns[at].to_mut();
             column.resize(records.text_count(), None);
-            column[text.index()] = Some(value as i32);
+            column[text.index()] = value;
         }
     }
 }

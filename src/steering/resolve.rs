@@ -283,8 +283,11 @@ impl<'a> Draft<'a> {
                 self.roster.position(&criterion.name)?;
                 let value = view.value(&criterion.name, row)?;
                 let boolean = criterion.kind == CriterionKind::Boolean;
-                let value =
-                    if boolean { Value::Truth(value != 0) } else { Value::Number(value.into()) };
+                let value = if boolean {
+                    Value::Truth(value != 0)
+                } else {
+                    Value::Number(criterion.kind.number(value))
+                };
                 Some(Test { field: criterion.name.clone(), op: Op::Equal, value })
             });
             tests.collect()

@@ -32,6 +32,10 @@ pub fn validate(
             Matcher::checked(&Values::measured(board, roster), None, condition)?;
         }
     }
+    let unlocked = |name: &str| {
+        let locked = board.evidence.findings.decides(roster.find(name)?.key());
+        require(!locked, format!("{name} is part of the locked rubric. Edit the rubric instead"))
+    };
     let range = allowed(action, scale)?;
     match action {
         Action::SetBounds(bounds) => {
@@ -44,9 +48,9 @@ pub fn validate(
         Action::EditRule(rule) => require(rule.score.is_some(), "a new rule needs a score"),
         Action::SetDistribution(distribution) => validate_distribution(distribution, scale),
         Action::AddCriterion(add) => validate_new_criterion(add, board, roster),
-        Action::RemoveCriterion(remove) => roster.find(&remove.criterion).map(drop),
+        Action::RemoveCriterion(remove) => unlocked(&remove.criterion),
         Action::RedefineCriterion(redefine) => {
-            roster.find(&redefine.criterion)?;
+            unlocked(&redefine.criterion)?;
             let examples = [&redefine.true_for[..], &redefine.false_for].concat();
             known(&examples)?;
             let both = redefine.true_for.iter().any(|id| redefine.false_for.contains(id));
@@ -60,17 +64,17 @@ pub fn validate(
             let has_text = board.records.get(find(board, &fix.record)?).text.is_some();
             require(has_text, format!("record {} has no text to measure", fix.record))?;
             let criterion = roster.find(&fix.criterion)?;
-            let valid = |value: f64| {
-                value.fract() == 0.0 && criterion.kind.values().contains(&(value as i32))
-            };
             let choices = match criterion.kind {
                 CriterionKind::Boolean => "true or false".to_owned(),
                 CriterionKind::Integer { min, max } => {
                     format!("a whole number from {min} to {max}")
                 }
+                kind @ CriterionKind::Halves { min, max } => {
+                    format!("from {} to {}, in half points", kind.number(min), kind.number(max))
+                }
             };
             require(
-                fix.value.number().is_some_and(valid),
+                fix.value.number().and_then(|number| criterion.kind.value(number)).is_some(),
                 format!("{} is {choices}", criterion.name),
             )
         }
@@ -157,7 +161,9 @@ fn validate_new_criterion(
         return Err(Refusal::TooLarge { what: "the length of a name", limit: MAX_NAME_LENGTH });
     } else if is_field(&Values::measured(board, roster), &add.name) {
         return Err(Refusal::NameTaken(add.name.clone()));
-    } else if roster.criteria.len() >= MAX_CRITERIA {
+    } else if roster.criteria.iter().filter(|it| !board.evidence.findings.decides(it.key())).count()
+        >= MAX_CRITERIA
+    {
         return Err(Refusal::TooLarge { what: "the number of criteria", limit: MAX_CRITERIA });
     }
     let advice = format!("a graded criterion's max is from 1 to {MAX_GRADE}");

@@ -62,7 +62,7 @@ pub fn criterion(criterion: &CriterionView) -> Reply {
                 group.mean * group.measured as f64,
                 group.measured
             ),
-            CriterionKind::Integer { .. } => format!(
+            CriterionKind::Integer { .. } | CriterionKind::Halves { .. } => format!(
                 "  score {}: {:.1} on average, over {}",
                 group.score, group.mean, group.measured
             ),
@@ -112,7 +112,9 @@ pub(super) fn rule_name(rule: &RuleView) -> String {
 fn criterion_line(criterion: &CriterionView) -> String {
     let range = match criterion.kind {
         CriterionKind::Boolean => String::new(),
-        CriterionKind::Integer { min, max } => format!(" ({min}-{max})"),
+        kind @ (CriterionKind::Integer { min, max } | CriterionKind::Halves { min, max }) => {
+            format!(" ({}-{})", kind.number(min), kind.number(max))
+        }
     };
     let cited = if criterion.citations > 0 {
         format!(" Cited in {}.", count(criterion.citations, "comparison"))

@@ -9,6 +9,7 @@ mod redefine;
 use itertools::Itertools;
 
 pub(super) use discover::{cost_of_discovery, discovery, likely_criteria, wants_discovery};
+pub(super) use names::distinct;
 pub(super) use read::{cost_of_reading, readings};
 pub use redefine::infer_definition;
 

@@ -31,7 +31,7 @@ pub(super) fn share_a_word(a: &str, b: &str) -> bool {
 }
 
 /// The name in Title Case, changed if a condition could take it for a column or another field.
-pub(super) fn distinct(name: &str, columns: &Columns) -> String {
+pub(in crate::judging) fn distinct(name: &str, columns: &Columns) -> String {
     let capital = |word: &str| {
         let mut letters = word.chars();
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()

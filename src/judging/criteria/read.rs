@@ -85,7 +85,10 @@ fn gaps(desk: &Desk, texts: &[TextNo], criteria: &[Criterion], rate: bool) -> Ve
         unrated.remove(&rating.text);
     }
     let of = |&text: &TextNo| {
-        let values = keys.iter().positions(|&key| evidence.value(key, text).is_none()).collect();
+        // A rubric's traits and items are decided only with evidence.
+        let lacks =
+            |&key: &_| evidence.value(key, text).is_none() && !evidence.findings.decides(key);
+        let values = keys.iter().positions(lacks).collect();
         (text, Gaps { values, rating: unrated.contains(&text) })
     };
     texts.iter().map(of).filter(|(_, gaps)| !gaps.is_empty()).collect()
@@ -161,7 +164,7 @@ impl Sheet {
 fn value_schema(kind: CriterionKind) -> Value {
     match kind {
         CriterionKind::Boolean => json!({"type": "boolean"}),
-        CriterionKind::Integer { min, max } => {
+        CriterionKind::Integer { min, max } | CriterionKind::Halves { min, max } => {
             json!({"type": "integer", "minimum": min, "maximum": max})
         }
     }

@@ -68,15 +68,17 @@ fn candidates(column: &Column) -> Vec<Candidate> {
         CriterionKind::Boolean => [true, false]
             .map(|truth| candidate(Op::Equal, Value::Truth(truth), &|value| (value != 0) == truth))
             .into(),
-        CriterionKind::Integer { .. } => {
+        kind @ (CriterionKind::Integer { .. } | CriterionKind::Halves { .. }) => {
             let seen =
                 column.values.iter().flatten().copied().sorted_unstable().dedup().collect_vec();
             let gaps =
                 seen.iter().tuple_windows().step_by(seen.len().div_ceil(THRESHOLDS + 1).max(1));
             let sides = |(&low, &high): (&i32, &i32)| {
                 [
-                    candidate(Op::AtLeast, Value::Number(high.into()), &|value| value >= high),
-                    candidate(Op::AtMost, Value::Number(low.into()), &|value| value <= low),
+                    candidate(Op::AtLeast, Value::Number(kind.number(high)), &|value| {
+                        value >= high
+                    }),
+                    candidate(Op::AtMost, Value::Number(kind.number(low)), &|value| value <= low),
                 ]
             };
             gaps.flat_map(sides).collect()

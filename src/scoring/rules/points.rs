@@ -32,7 +32,8 @@ pub fn points(columns: &[Column], scores: &[Level], scale: &Scale) -> Option<Poi
         return None;
     }
     let values = DMatrix::from_fn(rows.len(), columns.len() + 1, |row, column| {
-        columns.get(column).and_then(|column| column.values[rows[row]]).map_or(1.0, f64::from)
+        let number = |it: &Column| Some(it.criterion.kind.number(it.values[rows[row]]?));
+        columns.get(column).and_then(number).unwrap_or(1.0)
     });
     let level = |row: &usize| scores[*row];
     let wanted = rows.iter().map(|row| scale.points(level(row).0.into()));
