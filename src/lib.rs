@@ -4,6 +4,7 @@
 pub mod agent;
 pub mod api;
 pub mod boards;
+pub mod chat;
 pub mod cli;
 pub mod domain;
 pub mod files;

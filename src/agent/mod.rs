@@ -6,6 +6,7 @@
 mod command;
 mod conversation;
 mod decide;
+mod durable;
 mod interpret;
 mod news;
 mod perform;
@@ -23,7 +24,7 @@ use parking_lot::Mutex;
 
 pub use reply::*;
 
-use crate::boards::{Boards, Error, Fault, MemoBatch, Result};
+use crate::boards::{Boards, Error, MemoBatch, Result};
 use crate::domain::{Actor, BoardId, PlaceId};
 use conversation::{Conversation, Turn};
 
@@ -50,11 +51,7 @@ impl Agent {
     pub async fn hear(&self, message: Message) -> Result<Vec<Reply>> {
         let _floor = self.take_floor(&message.place).await;
         let mut turn = self.turn(&message.actor, &message.place)?;
-        match turn.hear(&message).await {
-            Err(error) if error.classify().0 == Fault::Internal => return Err(error),
-            Err(error) => turn.say(wording::refusal(&error)),
-            Ok(()) => {}
-        }
+        turn.respond(&message).await?;
         self.close(turn, &message.place)
     }
 
@@ -101,14 +98,25 @@ impl Agent {
         Ok(Turn::new(&self.boards, actor, self.boards.memo(place)?.unwrap_or_default()))
     }
 
-    fn close(&self, mut turn: Turn, place: &PlaceId) -> Result<Vec<Reply>> {
+    fn close(&self, turn: Turn, place: &PlaceId) -> Result<Vec<Reply>> {
+        self.close_keeping(turn, place, |_, _| MemoBatch::default())
+    }
+
+    fn close_keeping(
+        &self,
+        mut turn: Turn,
+        place: &PlaceId,
+        keep: impl FnOnce(Option<&BoardId>, &[Reply]) -> MemoBatch,
+    ) -> Result<Vec<Reply>> {
         match turn.catch_up() {
             Ok(()) | Err(Error::NoBoard(_)) => {}
             Err(error) => return Err(error),
         }
+        let mut batch = keep(turn.conversation.board.as_ref(), &turn.replies);
         if turn.conversation != self.boards.memo(place)?.unwrap_or_default() {
-            self.boards.save_memos(MemoBatch::default().put(place, &turn.conversation))?;
+            batch = batch.put(place, &turn.conversation);
         }
+        self.boards.save_memos(batch)?;
         Ok(turn.replies)
     }
 

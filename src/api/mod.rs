@@ -1,5 +1,6 @@
 //! The REST API: a thin adapter over the use cases. Registering a route also documents it.
 
+mod attach;
 mod boards;
 mod download;
 mod events;
@@ -79,6 +80,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(plans::routes())
         .merge(labels::routes())
         .merge(messages::routes())
+        .merge(attach::routes())
         .merge(tokens::routes())
         .merge(events::routes())
         .merge(download::routes())

@@ -156,6 +156,7 @@ impl Boards {
                 owner: actor.person.clone(),
                 approvers: Vec::new(),
                 place: actor.place.clone(),
+                host: None,
             },
             account: actor.account.clone(),
             offline: new.offline,

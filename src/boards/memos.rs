@@ -1,5 +1,6 @@
 //! Durable notes that front ends keep for themselves, such as where a conversation stands.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use serde::Serialize;
@@ -7,7 +8,8 @@ use serde::de::DeserializeOwned;
 use tokio::task::block_in_place;
 
 use super::{Boards, Result};
-use crate::store::{Batch, Shelf};
+use crate::domain::BoardId;
+use crate::store::{Batch, Key, Shelf, keys};
 
 pub trait Memo: Serialize + DeserializeOwned {
     /// Names the shelf that memos of this type are kept on.
@@ -16,35 +18,73 @@ pub trait Memo: Serialize + DeserializeOwned {
 
 /// Changes to memos that are saved together or not at all.
 #[derive(Default)]
-pub struct MemoBatch(Batch);
+pub struct MemoBatch {
+    batch: Option<Batch>,
+    boards: BTreeSet<BoardId>,
+}
 
 impl MemoBatch {
-    pub fn put<M: Memo>(mut self, name: impl Display, memo: &M) -> Self {
-        self.0.put(&shelf().at(name), memo);
+    pub fn put<M: Memo>(self, name: impl Display, memo: &M) -> Self {
+        self.put_on(None, name, memo)
+    }
+
+    /// A memo on a board is deleted with it.
+    pub fn put_on<M: Memo>(mut self, on: Option<&BoardId>, name: impl Display, memo: &M) -> Self {
+        self.batch.get_or_insert_default().put(&key(on, name), memo);
+        self.boards.extend(on.cloned());
         self
     }
 
-    pub fn remove<M: Memo>(mut self, name: impl Display) -> Self {
-        self.0.remove(&shelf::<M>().at(name));
+    pub fn remove<M: Memo>(self, name: impl Display) -> Self {
+        self.remove_on::<M>(None, name)
+    }
+
+    pub fn remove_on<M: Memo>(mut self, on: Option<&BoardId>, name: impl Display) -> Self {
+        self.batch.get_or_insert_default().remove(&key::<M>(on, name));
         self
     }
 }
 
 impl Boards {
     pub fn memo<M: Memo>(&self, name: impl Display) -> Result<Option<M>> {
-        Ok(self.store.get(&shelf().at(name))?)
+        self.memo_on(None, name)
+    }
+
+    pub fn memo_on<M: Memo>(&self, on: Option<&BoardId>, name: impl Display) -> Result<Option<M>> {
+        Ok(self.store.get(&key(on, name))?)
     }
 
     /// In the order of their names.
     pub fn memos<M: Memo>(&self) -> Result<Vec<M>> {
-        Ok(self.store.all(&shelf()).collect::<Result<_, _>>()?)
+        Ok(self.store.all(&shelf(None)).collect::<Result<_, _>>()?)
     }
 
-    pub fn save_memos(&self, batch: MemoBatch) -> Result<()> {
-        Ok(block_in_place(|| self.store.commit(batch.0))?)
+    /// The first of those whose names start with `folder/`.
+    pub fn first_memo_in<M: Memo>(&self, folder: impl Display) -> Result<Option<M>> {
+        let folder = Shelf::new(format_args!("memo/{}/{folder}", M::KIND));
+        Ok(self.store.all(&folder).next().transpose()?)
+    }
+
+    pub fn save_memos(&self, memos: MemoBatch) -> Result<()> {
+        let Some(batch) = memos.batch else { return Ok(()) };
+        block_in_place(|| {
+            self.store.commit(batch)?;
+            // A board deleted meanwhile must not be left with new memos.
+            for board in memos.boards {
+                if self.store.get(&keys::heads().at(&board))?.is_none() {
+                    self.store.delete(&board)?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 
-fn shelf<M: Memo>() -> Shelf<M> {
-    Shelf::new(format_args!("memo/{}", M::KIND))
+pub(super) fn key<M: Memo>(on: Option<&BoardId>, name: impl Display) -> Key<M> {
+    shelf(on).at(name)
+}
+
+fn shelf<M: Memo>(on: Option<&BoardId>) -> Shelf<M> {
+    let name = format!("memo/{}", M::KIND);
+    on.map_or_else(|| Shelf::new(&name), |board| Shelf::of(board, &name))
 }

@@ -4,6 +4,7 @@
 //! are not `async` block in place, so they need a multi-threaded runtime.
 
 mod arrivals;
+mod attach;
 mod consult;
 mod create;
 mod describe;
@@ -22,6 +23,7 @@ mod page;
 mod plans;
 mod previews;
 mod purse;
+mod receipts;
 mod rules;
 mod runner;
 mod scores;
@@ -39,6 +41,7 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use attach::*;
 pub use create::*;
 pub use describe::*;
 pub use error::*;
@@ -53,6 +56,7 @@ pub use overview::*;
 pub use page::*;
 pub use plans::*;
 pub use previews::*;
+pub use receipts::Receipt;
 pub use rules::*;
 pub use scores::*;
 pub use tokens::*;

@@ -134,6 +134,7 @@ impl Boards {
     }
 
     fn publish_to(&self, slot: &Slot, mut transaction: Transaction) -> Result<()> {
+        super::receipts::add_receipt(&mut transaction);
         let notices = std::mem::take(&mut transaction.notices);
         // A failed commit may have been applied all the same, so only the store knows the state.
         let state = Arc::new(transaction.commit().inspect_err(|_| *slot.state.write() = None)?);

@@ -26,6 +26,7 @@ pub struct Config {
     pub models: BTreeMap<String, ModelSettings>,
     pub page: PageSettings,
     pub spending: Spending,
+    pub chat: crate::chat::Settings,
 }
 
 impl Default for Config {
@@ -38,6 +39,7 @@ impl Default for Config {
             models: BTreeMap::new(),
             page: PageSettings::default(),
             spending: Spending::default(),
+            chat: Default::default(),
         }
     }
 }
@@ -60,12 +62,18 @@ impl Config {
     }
 
     /// For the server. Commands use [`Client`](super::client::Client), so that they work beside one.
-    pub fn open_boards(&self) -> anyhow::Result<Boards> {
+    pub fn models(&self) -> anyhow::Result<(Models, Prompts)> {
         let prompts = Prompts::load(self.prompts.as_deref())?;
         let mut environment = ModelEnvironment::from_process();
         environment.model = environment.model.or_else(|| self.model.clone());
-        let models = Models::new(self.models.clone(), &environment, &prompts)?;
-        let boards = Boards::open(&self.data_dir, models, prompts, self.spending.clone())?;
+        Ok((Models::new(self.models.clone(), &environment, &prompts)?, prompts))
+    }
+
+    pub fn open_boards(&self) -> anyhow::Result<Boards> {
+        let (models, prompts) = self.models()?;
+        let mut spending = self.spending.clone();
+        spending.accounts.extend(self.chat.daily_caps());
+        let boards = Boards::open(&self.data_dir, models, prompts, spending)?;
         Door::take_down(&self.data_dir);
         Ok(boards)
     }

@@ -5,6 +5,7 @@ mod boards;
 mod chat;
 mod client;
 mod config;
+mod doctor;
 mod init;
 mod page_settings;
 mod score;
@@ -52,8 +53,10 @@ enum Command {
         #[command(subcommand)]
         command: Option<tokens::Command>,
     },
-    /// Serve the REST API
+    /// Serve the REST API, and the Discord and Slack bots whose tokens are set
     Serve(serve::Options),
+    /// Check each model, token and scope, and say what to fix
+    Doctor,
     /// Write an annotated configuration file
     #[command(after_help = init::INIT_EXAMPLES)]
     Init,
@@ -97,6 +100,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Init => init::configuration(cli.config.clone()),
             Command::Samples(options) => init::samples(options),
             Command::Completions { shell } => init::completions(shell, Cli::command()),
+            Command::Doctor => doctor::run(&config()?).await,
             Command::Serve(options) => serve::run(&config()?, options).await,
         }
     });

@@ -1,4 +1,4 @@
-//! `weighin serve`: the REST API.
+//! `weighin serve`: the REST API and the bots.
 
 use std::net::SocketAddr;
 
@@ -22,6 +22,7 @@ pub struct Options {
 }
 
 pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
+    let bots = config.chat.bots()?;
     let boards = config.open_boards()?;
     let address = options.listen.unwrap_or(config.listen);
     let listener =
@@ -35,10 +36,12 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
         ensure_token(&boards)?;
     }
     boards.resume_jobs()?;
+    let agent = Agent::new(boards.clone());
+    bots.start(&agent);
     let door = Door::new(listener.local_addr()?);
     let mut settings = api::Settings::for_operator(&door.token);
     settings.operator_tokens.extend(token.map(|token| Digest::of([token])));
-    let router = api::router(Agent::new(boards.clone()), settings);
+    let router = api::router(agent, settings);
     let _posted = door.post(&config.data_dir)?;
     let stopped = stop_signal()?;
     note(format_args!("Listening on http://{}", listener.local_addr()?));

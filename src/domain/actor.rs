@@ -35,6 +35,8 @@ pub struct Access {
     pub approvers: Vec<ActorId>,
     /// Anyone here may ask and propose.
     pub place: Option<PlaceId>,
+    /// Whoever attached the board to its place, and has the owner's rights there.
+    pub host: Option<ActorId>,
 }
 
 impl Actor {
@@ -56,6 +58,8 @@ impl Actor {
     }
 
     pub fn owns(&self, access: &Access) -> bool {
-        self.role == Role::Admin || access.owner.id == self.person.id
+        self.role == Role::Admin
+            || access.owner.id == self.person.id
+            || access.host.as_ref() == Some(&self.person.id)
     }
 }

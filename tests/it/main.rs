@@ -1,5 +1,6 @@
 //! Every test that drives the product from outside, linked as one binary.
 
+mod chat;
 mod command_line;
 mod conversation;
 mod embedded;
