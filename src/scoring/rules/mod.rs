@@ -1,4 +1,8 @@
-//! Describes each score group by a few rules over the criteria, found by lift.
+//! Describes each score group by a few short rules over the criteria.
+//!
+//! A rule is worth the information that it gives about the group, times the share of its matches
+//! that it gets right, less a price for each test. On a small board the price keeps out tests that
+//! fit by luck, and on a large one those that add little.
 
 mod points;
 
@@ -8,9 +12,13 @@ pub use self::points::{Points, points};
 use crate::domain::{Criterion, CriterionKind, Level, Op, Rule, Test, Value};
 
 /// The most tests in a rule, unless another depth is asked for.
-pub const DEFAULT_DEPTH: usize = 4;
+pub const DEFAULT_DEPTH: usize = 3;
 /// The most rules with tests for one score.
-const RULES_PER_LEVEL: usize = 4;
+const RULES_PER_LEVEL: usize = 3;
+/// A test's price: this many nats, plus a share of all that there is to tell about the group.
+const TEST_PRICE: (f64, f64) = (1.5, 0.01);
+/// How many rules of each length are extended.
+const BEAM: usize = 3;
 /// The most thresholds tried on a graded criterion.
 const THRESHOLDS: usize = 10;
 
@@ -31,20 +39,20 @@ pub fn learn(columns: &[Column], scores: &[Level], depth: usize) -> Vec<Rule> {
         let group = Set::of(scores, |score| *score == level);
         let outside = everyone.without(&group);
         let mut uncovered = group.clone();
-        for _ in 0..RULES_PER_LEVEL {
-            let chosen = grow(&candidates, &uncovered, &outside, depth);
-            if chosen.is_empty() {
+        let all = information([group.len(), 0], [group.len(), outside.len()]);
+        let price = TEST_PRICE.0 + TEST_PRICE.1 * all;
+        for nth in 0..RULES_PER_LEVEL {
+            let Some(best) = search(&candidates, &uncovered, &outside, depth, price) else { break };
+            let matched = best.tests.iter().map(|&at| &candidates[at].holds);
+            let matched = matched.fold(everyone.clone(), |set, holds| set.and(holds));
+            let (matches, agreeing) = (matched.len(), matched.shared(&group));
+            // Any group gets its best description. A further rule must pay, and be mostly right.
+            if nth > 0 && (best.worth < 0.0 || 2 * agreeing <= matches) {
                 break;
             }
-            let matched = chosen.iter().fold(everyone.clone(), |set, test| set.and(&test.holds));
             uncovered = uncovered.without(&matched);
-            let tests = chosen.iter().map(|candidate| candidate.test.clone()).collect();
-            rules.push(Rule {
-                level,
-                tests,
-                matches: matched.len(),
-                agreeing: matched.shared(&group),
-            });
+            let tests = best.tests.iter().map(|&at| candidates[at].test.clone()).collect();
+            rules.push(Rule { level, tests, matches, agreeing });
         }
         let left = uncovered.len();
         if left > 0 {
@@ -86,39 +94,62 @@ fn candidates(column: &Column) -> Vec<Candidate> {
     }
 }
 
-/// Adds the test of highest lift for as long as the rule keeps half of the uncovered records.
-fn grow<'a>(
-    candidates: &'a [Candidate],
+/// A rule in the making.
+struct Draft {
+    /// Places among the candidates, in order.
+    tests: Vec<usize>,
+    worth: f64,
+}
+
+/// The rule of most worth that a beam search finds. `None` if no test favours the uncovered records.
+fn search(
+    candidates: &[Candidate],
     uncovered: &Set,
     outside: &Set,
     depth: usize,
-) -> Vec<&'a Candidate> {
-    let (mut inside, mut wrong) = (uncovered.clone(), outside.clone());
-    let mut chosen: Vec<&Candidate> = Vec::new();
-    while chosen.len() < depth {
-        let (inside_count, wrong_count) = (f64::from(inside.len()), f64::from(wrong.len()));
-        let counted =
-            candidates.iter().map(|test| (test, test.holds.shared(&inside))).collect_vec();
-        let best = |least: u32| {
-            let lifts = counted.iter().filter(|(_, kept)| *kept >= least.max(1));
-            let lifts = lifts.filter_map(|&(test, kept)| {
-                let (kept, strays) = (f64::from(kept), f64::from(test.holds.shared(&wrong)));
-                // A test must shed clearly more of the others than of the group, or it is noise.
-                let telling = kept / inside_count > 1.1 * strays / wrong_count;
-                // Smoothed, so that of two tests with no strays the wider wins.
-                telling.then_some((kept / (strays + 1.0), test))
-            });
-            lifts.reduce(|best, next| if next.0 > best.0 { next } else { best })
-        };
-        // A group made of several small kinds has no test that half of it passes.
-        let narrower = || chosen.is_empty().then(|| best(uncovered.len().div_ceil(5))).flatten();
-        let Some((_, next)) = best(uncovered.len().div_ceil(2)).or_else(narrower) else { break };
-        (inside, wrong) = (inside.and(&next.holds), wrong.and(&next.holds));
-        // A tighter threshold makes the looser one needless.
-        chosen.retain(|earlier| earlier.holds.shared(&next.holds) < next.holds.len());
-        chosen.push(next);
+    price: f64,
+) -> Option<Draft> {
+    let totals = [uncovered.len(), outside.len()];
+    let mut beam = vec![Vec::new()];
+    let mut best: Option<Draft> = None;
+    for length in 1..=depth.min(candidates.len()) {
+        let mut longer = Vec::new();
+        for tests in &beam {
+            let narrowed = |set: &Set| {
+                tests.iter().fold(set.clone(), |set, &at: &usize| set.and(&candidates[at].holds))
+            };
+            let matched = [uncovered, outside].map(narrowed);
+            let strays = matched[1].len();
+            for (at, candidate) in candidates.iter().enumerate() {
+                let counts = matched.each_ref().map(|set| set.shared(&candidate.holds));
+                let told = information(counts, totals);
+                if told > 0.0 && counts[1] < strays {
+                    let right = f64::from(counts[0]) / f64::from(counts[0] + counts[1]);
+                    // Records left over take one more line to read.
+                    let lines = length as f64 + if counts[0] < totals[0] { 0.5 } else { 0.0 };
+                    let tests = tests.iter().copied().chain([at]).sorted().collect();
+                    longer.push(Draft { tests, worth: told * right - price * lines });
+                }
+            }
+        }
+        longer.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+        beam = longer.iter().map(|draft| draft.tests.clone()).unique().take(BEAM).collect();
+        let Some(next) = longer.into_iter().next() else { break };
+        best = best.filter(|best| best.worth >= next.worth).or(Some(next));
     }
-    chosen
+    best
+}
+
+/// In nats, what matching says about being in a group, given how many of the group and of the
+/// others match, and how many there are of each. Nothing, unless matching favours the group.
+fn information(matched: [u32; 2], totals: [u32; 2]) -> f64 {
+    let ([inside, strays], [group, others]) = (matched.map(f64::from), totals.map(f64::from));
+    if inside * others <= strays * group {
+        return 0.0;
+    }
+    let mass = |count: f64| count * count.max(1.0).ln();
+    let doubt = |a: f64, b: f64| mass(a + b) - mass(a) - mass(b);
+    doubt(group, others) - doubt(inside, strays) - doubt(group - inside, others - strays)
 }
 
 /// Records, a bit each.
