@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::upkeep::Upkeep;
 use crate::boards::{Order, Revision};
 use crate::domain::{Action, ActorId, Cap, Condition, JobNo, PlanNo, RecordId, Score, VersionNo};
 use crate::files::Format;
@@ -23,6 +24,10 @@ pub enum Command {
         who: ActorId,
         allowed: bool,
     },
+    /// Typed or clicked, and so done at once.
+    Upkeep(Upkeep),
+    /// Put to a person first, unless it is harmless.
+    Suggest(Upkeep),
     /// Only ever typed or clicked: the model has no tool for these.
     Decide(Decision),
     Help,

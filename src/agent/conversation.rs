@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::command::{Command, Decision};
 use super::setup::Draft;
 use super::typed::{self, Vocabulary};
+use super::upkeep::Upkeep;
 use super::{Addressee, MAX_MESSAGE_CHARS, Message, Reply, Topic, wording};
 use crate::boards::{Boards, Error, Memo, Result};
 use crate::domain::{Actor, BoardId, NoticeNo};
@@ -20,6 +21,8 @@ pub struct Conversation {
     pub last_topic: Option<Topic>,
     /// The request that the last reply asked a question about, and that question.
     pub clarifying: Option<(String, String)>,
+    /// What the last reply asked for a yes to, until anything else is said.
+    pub suggested: Option<Upkeep>,
 }
 
 impl Memo for Conversation {
@@ -58,6 +61,7 @@ impl<'a> Turn<'a> {
     pub fn say(&mut self, reply: Reply) {
         if !reply.private {
             self.conversation.last_topic = reply.topic.clone();
+            self.conversation.suggested = None;
         }
         self.replies.push(reply);
     }
@@ -72,6 +76,7 @@ impl<'a> Turn<'a> {
             (None, Some(topic)) => Cue::Follows(topic),
             (None, None) => Cue::Nothing,
         };
+        let suggested = self.conversation.suggested.take().filter(|_| cue.topic().is_none());
         if message.addressee == Addressee::SomeoneElse {
             return Ok(());
         }
@@ -102,6 +107,9 @@ impl<'a> Turn<'a> {
             typed::parse(&text, &Vocabulary { scale: board.scale(), has_record: &has_record });
         let clarifying = self.conversation.clarifying.take();
         match command {
+            Some(Command::Decide(Decision::Yes)) if let Some(upkeep) = suggested => {
+                self.upkeep(upkeep)
+            }
             Some(Command::Decide(Decision::Yes | Decision::No))
                 if clarifying.is_some() && cue.topic().is_none() =>
             {

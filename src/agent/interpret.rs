@@ -123,7 +123,8 @@ impl Turn<'_> {
             let mut result = None;
             match tools::read(call) {
                 Ok(Step::Act(action)) => actions.push(action),
-                Ok(Step::Show(request)) => requests.push(request),
+                Ok(Step::Show(request)) => requests.push(Command::Request(request)),
+                Ok(Step::Keep(upkeep)) => requests.push(Command::Suggest(upkeep)),
                 Ok(Step::Consult(Consultation::RevisePlan { drop_steps })) => {
                     dropped = Some(drop_steps)
                 }
@@ -157,7 +158,7 @@ impl Turn<'_> {
             ]));
         }
         // Requests go first: a label may be meant for a calibration, and a second try must not repeat a plan.
-        for command in requests.into_iter().map(Command::Request).chain(change) {
+        for command in requests.into_iter().chain(change) {
             if let Err(error) = self.perform(command, cue).await {
                 return Ok(Handled::Continue(vec![for_the_model(error)?; calls.len()]));
             }

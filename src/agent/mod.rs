@@ -9,12 +9,14 @@ mod decide;
 mod durable;
 mod interpret;
 mod news;
+mod opening;
 mod perform;
 mod reply;
 mod setup;
 mod small;
 mod tools;
 mod typed;
+mod upkeep;
 pub mod wording;
 
 use std::collections::HashMap;
@@ -95,7 +97,10 @@ impl Agent {
     }
 
     fn turn<'a>(&'a self, actor: &'a Actor, place: &PlaceId) -> Result<Turn<'a>> {
-        Ok(Turn::new(&self.boards, actor, self.boards.memo(place)?.unwrap_or_default()))
+        // A place whose board was erased is free for another.
+        let standing = |it: &Conversation| it.board.iter().all(|id| self.boards.exists(id));
+        let conversation = self.boards.memo(place)?.filter(standing).unwrap_or_default();
+        Ok(Turn::new(&self.boards, actor, conversation))
     }
 
     fn close(&self, turn: Turn, place: &PlaceId) -> Result<Vec<Reply>> {

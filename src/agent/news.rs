@@ -70,6 +70,11 @@ impl Turn<'_> {
     fn tell(&self, id: &BoardId, notice: Notice) -> Result<Option<Reply>> {
         let (boards, actor) = (self.boards, self.actor);
         Ok(match notice {
+            Notice::JobPaused { job, cause }
+                if let Some(reply) = self.on_hold(id, job, &cause)? =>
+            {
+                Some(reply)
+            }
             Notice::JobWaiting { job } | Notice::JobPaused { job, .. } => {
                 let overview = boards.overview(actor, id)?;
                 let stopped = overview
@@ -86,14 +91,18 @@ impl Turn<'_> {
                 .filter(|plan| plan.status == PlanStatus::Waiting)
                 .map(|plan| wording::plan(&plan)),
             Notice::PlanSettled { plan } => Some(wording::settled(&boards.plan(actor, id, plan)?)),
-            Notice::Placed { .. } => None,
+            other => self.tell_of_arrivals(id, other)?,
         })
     }
 
     fn result(&self, id: &BoardId) -> Result<Reply> {
         let (boards, actor) = (self.boards, self.actor);
+        let overview = boards.overview(actor, id)?;
+        if overview.records == 0 {
+            return Ok(wording::empty_board(&overview));
+        }
         Ok(wording::result(
-            &boards.overview(actor, id)?,
+            &overview,
             &boards.criteria(actor, id)?,
             &boards.rules(actor, id, None)?,
         ))

@@ -56,6 +56,8 @@ impl Turn<'_> {
                 }));
                 return Ok(());
             }
+            (Command::Upkeep(upkeep), _) => return self.upkeep(upkeep),
+            (Command::Suggest(upkeep), _) => return self.suggest(upkeep),
             (Command::Decide(decision), _) => return self.decide(decision, cue, true).await,
             (Command::Help, _) => {
                 self.say(wording::help());

@@ -4,9 +4,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Turn;
+use super::opening::Sentence;
 use super::{Reply, wording};
 use crate::boards::{Error, NewBoard, Result, StashId};
-use crate::domain::{Brief, NoticeNo, Scale};
+use crate::domain::{BoardId, Brief, Cap, NoticeNo, Scale};
 use crate::files::{self, ColumnChoice, Upload};
 
 /// Words that ask for scores without saying what of.
@@ -24,41 +25,57 @@ pub struct Draft {
     task: Option<String>,
     scale: Option<Scale>,
     columns: ColumnChoice,
+    daily_budget: Option<Cap>,
+    /// The board whose task, criteria and conditions it starts from.
+    like: Option<BoardId>,
 }
 
 impl Turn<'_> {
     pub async fn receive(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
+        self.drop_outdated_draft()?;
         if self.conversation.board.is_some() && self.conversation.draft.is_none() {
             return self.receive_on_board(uploads, text).await;
         }
+        let mut draft = self.conversation.draft.clone().unwrap_or_default();
+        let mut uploads = uploads.to_vec();
+        match self.boards.stashed(&draft.uploads)?.first() {
+            Some(records) if uploads.len() == 1 && says(text, &["context", "quer"]) => {
+                uploads.insert(0, records.clone())
+            }
+            Some(_) => draft.columns = ColumnChoice::default(),
+            None => draft.task = None,
+        }
+        self.note(&mut draft, text)?;
         // An unreadable file is refused before anything is kept.
-        files::read_uploads(uploads, &ColumnChoice::default(), None)?;
-        let earlier = self.conversation.draft.clone().unwrap_or_default();
-        let mut draft = Draft {
-            uploads: self.boards.stash(self.actor, uploads)?,
-            columns: ColumnChoice::default(),
-            ..earlier
-        };
+        files::read_uploads(&uploads, &draft.columns, None)?;
+        draft.uploads = self.boards.stash(self.actor, &uploads)?;
         self.drop_draft()?;
-        draft.note(text);
         self.advance(draft)
     }
 
     /// Whether the message was part of setting up.
     pub fn continue_setup(&mut self, text: &str, addressed: bool) -> Result<bool> {
-        let Some(mut draft) = self.conversation.draft.clone() else { return Ok(false) };
-        if let Some(id) = &self.conversation.board
-            && !self.boards.is_untouched(self.actor, id)?
-        {
-            self.drop_draft()?;
-            return Ok(false);
-        }
-        if !draft.set(text)? {
+        self.drop_outdated_draft()?;
+        let Some(mut draft) = self.conversation.draft.clone() else {
+            let mut sentence = Sentence::new(text);
+            let empty =
+                addressed && self.conversation.board.is_none() && sentence.take_empty_board();
+            if empty {
+                let mut draft = Draft::default();
+                self.note(&mut draft, &sentence.rest())?;
+                self.advance(draft)?;
+            }
+            return Ok(empty);
+        };
+        let like = addressed.then(|| self.take_precedent(&mut Sentence::new(text)));
+        if let Some(like) = like.transpose()?.flatten() {
+            (draft.like, draft.task, draft.scale) = (Some(like), None, None);
+        } else if !draft.set(text)? {
             if self.conversation.board.is_some() || text.eq_ignore_ascii_case("help") {
                 return Ok(false);
             }
             let before = draft.clone();
-            draft.note(text);
+            self.note(&mut draft, text)?;
             if draft == before && !addressed {
                 return Ok(true);
             }
@@ -77,18 +94,49 @@ impl Turn<'_> {
             .map_or(Ok(()), |draft| self.boards.discard_stash(&draft.uploads))
     }
 
+    fn drop_outdated_draft(&mut self) -> Result<()> {
+        match (&self.conversation.board, &self.conversation.draft) {
+            (Some(id), Some(_)) if !self.boards.is_untouched(self.actor, id)? => self.drop_draft(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes all that a sentence says of the board to be made.
+    fn note(&self, draft: &mut Draft, text: &str) -> Result<()> {
+        let mut sentence = Sentence::new(text);
+        draft.daily_budget = sentence.take_budget().or(draft.daily_budget);
+        draft.columns.group = sentence.take_group().or(draft.columns.group.take());
+        let like = self.take_precedent(&mut sentence)?;
+        draft.note(&sentence.rest());
+        if like.is_some() {
+            (draft.like, draft.task) = (like, None);
+        }
+        Ok(())
+    }
+
     fn advance(&mut self, draft: Draft) -> Result<()> {
         self.conversation.draft.get_or_insert_with(|| draft.clone());
         let uploads = self.boards.stashed(&draft.uploads)?;
         let intake = files::read_uploads(&uploads, &draft.columns, None)?;
         let found = intake.summary();
-        if let (Some(task), Some(scale)) = (&draft.task, &draft.scale) {
-            let name = uploads.iter().map(|upload| &upload.name).join(", ");
-            let new = NewBoard::new(name, Brief::new(task, scale.clone()), intake)?;
+        let like =
+            draft.like.as_ref().map(|id| self.boards.precedent(self.actor, id)).transpose()?;
+        let earlier = like.as_ref().map(|like| &like.brief);
+        let task = draft.task.clone().or_else(|| Some(earlier?.task.clone()));
+        let scale = draft.scale.clone().or_else(|| Some(earlier?.scale.clone()));
+        if let Some((task, scale)) = task.zip(scale) {
+            let brief = match earlier {
+                Some(earlier) => Brief { task, scale, ..earlier.clone() },
+                None => Brief::new(task, scale),
+            };
+            let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
+            new.daily_budget = draft.daily_budget;
+            like.into_iter().for_each(|like| new.inherit(like));
             let id = self.boards.create_in_place_of(
                 self.actor,
                 new,
                 self.conversation.board.as_ref(),
+                &draft.uploads,
             )?;
             (self.conversation.board, self.conversation.untold) = (Some(id), NoticeNo(0));
         } else {
@@ -100,19 +148,16 @@ impl Turn<'_> {
 
     async fn receive_on_board(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
         let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
-        let says = |stems: &[&str]| {
-            text.to_lowercase()
-                .split_whitespace()
-                .any(|word| stems.iter().any(|stem| word.starts_with(stem)))
-        };
-        if says(&["label"]) {
+        if says(text, &["label"]) {
             let count = boards.import_labels(actor, id, uploads)?;
             self.say(Reply::text(format!("Noted {count} labels.")));
             self.say(wording::agreement(&boards.label_report(actor, id, None)?));
-        } else if says(&["add", "append", "more"]) {
-            let ids = boards.add_uploads(actor, id, uploads)?;
-            let placed = boards.await_placed(actor, id, &ids).await?;
-            self.say(wording::added(&placed));
+        } else if says(text, &["add", "append", "more"])
+            || boards.snapshot(actor, id)?.records.live_count() == 0
+        {
+            let added = boards.add_uploads(actor, id, uploads)?;
+            let placed = boards.await_placed(actor, id, &added.ids).await?;
+            self.say(wording::added(&added, &placed));
         } else {
             self.say(wording::what_is_this_file());
         }
@@ -137,7 +182,7 @@ impl Draft {
             }
             "id" => columns.id = Some(value.to_owned()),
             "labels" => columns.label = Some(value.to_owned()),
-            "group" => columns.group = Some(value.to_owned()),
+            "group" => columns.group = Some(value.trim_start_matches("by ").to_owned()),
             "context" => columns.context = Some(value.to_owned()),
             _ => return Ok(false),
         }
@@ -158,6 +203,10 @@ impl Draft {
             self.task = Some(rest);
         }
     }
+}
+
+fn says(text: &str, stems: &[&str]) -> bool {
+    text.to_lowercase().split_whitespace().any(|word| stems.iter().any(|it| word.starts_with(it)))
 }
 
 /// The scale that a sentence names, and the sentence without it.

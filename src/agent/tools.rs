@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::command::Request;
+use super::upkeep::Upkeep;
 use crate::domain::{Action, Condition, RecordId, Score};
 use crate::model::{Schema, Tool, ToolCall};
 
@@ -16,6 +17,7 @@ use crate::model::{Schema, Tool, ToolCall};
 pub enum Step {
     Act(Action),
     Show(Request),
+    Keep(Upkeep),
     Consult(Consultation),
 }
 
@@ -44,6 +46,7 @@ pub enum Consultation {
 
 static ACTIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Action>("action"));
 static REQUESTS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Request>("request"));
+static UPKEEP: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Upkeep>("upkeep"));
 static CONSULTATIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Consultation>("consult"));
 
 pub fn offered() -> Arc<[Tool]> {
@@ -52,7 +55,7 @@ pub fn offered() -> Arc<[Tool]> {
 
 /// The tools that change or show something.
 pub fn for_people() -> impl Iterator<Item = &'static Tool> {
-    ACTIONS.iter().chain(&*REQUESTS)
+    ACTIONS.iter().chain(&*REQUESTS).chain(&*UPKEEP)
 }
 
 /// The error is worded for the model.
@@ -62,6 +65,8 @@ pub fn read(call: &ToolCall) -> Result<Step, String> {
         tagged("action", call).map(Step::Act)
     } else if among(&REQUESTS) {
         tagged("request", call).map(Step::Show)
+    } else if among(&UPKEEP) {
+        tagged("upkeep", call).map(Step::Keep)
     } else if among(&CONSULTATIONS) {
         tagged("consult", call).map(Step::Consult)
     } else {
@@ -101,6 +106,7 @@ mod tests {
         let count = |schema: Schema| schema.value()["anyOf"].as_array().unwrap().len();
         let variants = count(Schema::of::<Action>())
             + count(Schema::of::<Request>())
+            + count(Schema::of::<Upkeep>())
             + count(Schema::of::<Consultation>());
         assert_eq!(offered().len(), variants);
     }

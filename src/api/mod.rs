@@ -13,6 +13,7 @@ mod page;
 mod paging;
 mod plans;
 mod problem;
+mod queue;
 mod reading;
 mod records;
 mod summary;

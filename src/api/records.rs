@@ -5,7 +5,7 @@ use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::State;
 use axum::http::header;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, NoContent, Response};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use super::boards::Rows;
 use super::extract::{BoardPath, Body, Caller, Path, Query};
 use super::form::JsonOrForm;
 use super::problem::Result;
-use crate::boards::{Error, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
+use crate::boards::{self, Error, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
 use crate::domain::{BoardId, Condition, RecordId, VersionNo};
 use crate::files::Format;
 
@@ -59,8 +59,23 @@ struct Wait {
 #[derive(Serialize, JsonSchema)]
 struct Added {
     added: usize,
+    /// How many of them took the place of a different record with the same id.
+    replaced: usize,
+    /// What was left out or assumed.
+    notes: Vec<String>,
     /// With `wait`. A score is null if it is withheld, or if scoring is paused or waits for a yes.
     scores: Vec<ScoredRecord>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Named {
+    records: Vec<RecordId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Removed {
+    records: usize,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -89,12 +104,28 @@ pub fn routes() -> ApiRouter<App> {
         )
         .api_route(
             "/v1/boards/{id}/records/{record}",
-            get_with(why, |route| route.summary("See why a record has its score")),
+            get_with(why, |route| route.summary("See why a record has its score"))
+                .delete_with(erase_one, |route| route.summary("Erase a record")),
         )
+        .api_route(
+            "/v1/boards/{id}/archive",
+            post_with(archive, |route| route.summary("Take records out of lists and exports")),
+        )
+        .api_route(
+            "/v1/boards/{id}/erase",
+            post_with(erase, |route| route.summary("Erase all that is stored about some records")),
+        )
+        .merge(super::queue::routes())
         .api_route(
             "/v1/boards/{id}/export",
             get_with(export, |route| {
-                route.summary("Download the records with their scores").response::<200, Vec<u8>>()
+                route
+                    .summary("Download the records with their scores")
+                    .description(
+                        "The header `Weighin-Differing-Labels` counts the records whose label is not \
+                         their score. A plan with the action `calibrate` applies the labels.",
+                    )
+                    .response::<200, Vec<u8>>()
             }),
         )
 }
@@ -125,7 +156,7 @@ async fn add(
     Query(Wait { wait }): Query<Wait>,
     body: JsonOrForm<AddRecords>,
 ) -> Result<Json<Added>> {
-    let ids = match body {
+    let added = match body {
         JsonOrForm::Json(request) => {
             app.boards.add_records(&actor, &path.id, request.records.table("records")?)?
         }
@@ -133,9 +164,37 @@ async fn add(
             app.boards.add_uploads(&actor, &path.id, &form.take("file"))?
         }
     };
+    let boards::Added { ids, replaced, notes } = added;
     let scores =
         if wait { app.boards.await_placed(&actor, &path.id, &ids).await? } else { Vec::new() };
-    Ok(Json(Added { added: ids.len(), scores }))
+    Ok(Json(Added { added: ids.len(), replaced, notes, scores }))
+}
+
+async fn archive(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Body(Named { records }): Body<Named>,
+) -> Result<Json<Removed>> {
+    Ok(Json(Removed { records: app.boards.archive(&actor, &path.id, &records)? }))
+}
+
+async fn erase(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+    Body(Named { records }): Body<Named>,
+) -> Result<Json<Removed>> {
+    Ok(Json(Removed { records: app.boards.erase(&actor, &path.id, &records)? }))
+}
+
+async fn erase_one(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<RecordPath>,
+) -> Result<NoContent> {
+    app.boards.erase(&actor, &path.id, &[path.record])?;
+    Ok(NoContent)
 }
 
 async fn why(
@@ -155,8 +214,10 @@ async fn export(
     let format = query.format.unwrap_or(Format::Csv);
     let file = app.boards.export(&actor, &path.id, format)?;
     let disposition = format!("attachment; filename=\"{}\"", file.name);
+    let differing = app.boards.label_report(&actor, &path.id, None)?.differing;
     Ok((
         [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &disposition)],
+        [("weighin-differing-labels", differing.to_string())],
         file.bytes,
     )
         .into_response())

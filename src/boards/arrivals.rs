@@ -1,25 +1,37 @@
 //! Records that come after a board is scored. The stored fit places them, and they move nobody.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
+
 use super::plans::version;
 use super::slots::current;
 use super::{Boards, Result, ScoredRecord, ScoresQuery};
 use crate::domain::*;
 use crate::files::{self, FileError, Intake, Table, Upload};
 use crate::steering;
-use crate::store::Transaction;
+use crate::store::{BoardState, Transaction};
+
+/// On the daily budget, arrivals are scored this many at a time, so that it never runs out with all half done.
+const ROWS_PER_BATCH: u32 = 100;
+
+#[derive(Clone, Debug)]
+pub struct Added {
+    /// In the order given, with those that the board already had just so.
+    pub ids: Vec<RecordId>,
+    /// How many took the place of a different record with the same id.
+    pub replaced: usize,
+    /// What was left out or assumed.
+    pub notes: Vec<String>,
+}
 
 impl Boards {
     /// Adds records. One with the id of an earlier record replaces it.
-    pub fn add_records(&self, actor: &Actor, id: &BoardId, table: Table) -> Result<Vec<RecordId>> {
+    pub fn add_records(&self, actor: &Actor, id: &BoardId, table: Table) -> Result<Added> {
         self.take_in(actor, id, |records| files::more_records_from(table, records))
     }
 
-    pub fn add_uploads(
-        &self,
-        actor: &Actor,
-        id: &BoardId,
-        uploads: &[Upload],
-    ) -> Result<Vec<RecordId>> {
+    pub fn add_uploads(&self, actor: &Actor, id: &BoardId, uploads: &[Upload]) -> Result<Added> {
         self.take_in(actor, id, |records| files::read_more_records(uploads, records))
     }
 
@@ -39,16 +51,14 @@ impl Boards {
             records.iter().all(placed) || !state.head.jobs.iter().any(placing)
         })
         .await?;
-        if records.is_empty() {
-            return Ok(Vec::new());
+        // Others may have been archived meanwhile, and a board's first scores may wait for a yes.
+        let state = self.state(id)?;
+        let live = |record: &&RecordId| state.records.find(record).is_some();
+        let records = records.iter().filter(live).cloned().collect_vec();
+        if records.is_empty() || state.current.is_none() {
+            return Ok(records.into_iter().map(unscored).collect());
         }
-        Ok(self
-            .scores(
-                actor,
-                id,
-                &ScoresQuery { records: records.to_vec(), ..ScoresQuery::default() },
-            )?
-            .scores)
+        Ok(self.scores(actor, id, &ScoresQuery { records, ..ScoresQuery::default() })?.scores)
     }
 
     /// Places the rows that wait, or sees to it that a job will.
@@ -83,6 +93,7 @@ impl Boards {
             transaction.put_version(Version { outcome: solution.number, ..version }, solution);
             transaction.state.head.counts.placed_rows = end;
             transaction.notify(Notice::Placed { first: Row(first), end: Row(end) });
+            report_withheld(transaction, (first..end).map(Row))?;
         }
         self.queue_arrivals(transaction)
     }
@@ -92,13 +103,66 @@ impl Boards {
         actor: &Actor,
         id: &BoardId,
         read: impl FnOnce(&Records) -> Result<Intake, FileError>,
-    ) -> Result<Vec<RecordId>> {
-        self.change_as(actor, id, Role::Propose, |transaction| {
-            let intake = read(&transaction.state.records)?;
+    ) -> Result<Added> {
+        let added = self.change_as(actor, id, Role::Propose, |transaction| {
+            let state = &mut transaction.state;
+            let mut intake = read(&state.records)?;
+            if state.records.row_count() == 0 && !intake.records.is_empty() {
+                state.head.intake = intake.summary();
+                intake.notes = vec![intake.summary()];
+                state.records = Arc::new(Records::new(intake.columns.clone()));
+            }
             let ids = intake.records.iter().map(|record| record.id.clone()).collect();
+            // A sender that repeats itself must not cost a record its labels.
+            let earlier = |new: &NewRecord| Some(state.records.get(state.records.find(&new.id)?));
+            intake.records.retain(|new| {
+                earlier(new).is_none_or(|old| {
+                    new.cells.iter().enumerate().any(|(column, cell)| old.cell(column) != &**cell)
+                })
+            });
+            let replaced = intake.records.iter().filter_map(earlier).count();
+            let first = state.head.counts.rows;
+            let labelled = intake.columns.label.map(|_| intake.clone().into_records());
+            let labels =
+                files::labels_in_column(&labelled.unwrap_or_default(), state.board().scale())?;
             transaction.add_records(&intake.columns.names, intake.records)?;
+            if !labels.is_empty() {
+                let moved = labels.into_iter().map(|(row, at, who)| (Row(first + row.0), at, who));
+                super::labels::add_imported(transaction, &actor.person, moved.collect());
+            }
             self.queue_arrivals(transaction)?;
-            Ok(ids)
-        })
+            Ok(Added { ids, replaced, notes: intake.notes })
+        })?;
+        tokio::task::block_in_place(|| self.offer_refit(id))?;
+        Ok(added)
     }
+}
+
+fn unscored(id: RecordId) -> ScoredRecord {
+    let (score, rule, estimate, confidence, text) = Default::default();
+    ScoredRecord { id, score, rule, estimate, confidence, text }
+}
+
+/// The rows that a job covers, once it begins to run. Those that come later are arrivals.
+pub(super) fn rows_for(state: &BoardState, number: JobNo) -> u32 {
+    let counts = state.head.counts;
+    match state.job(number) {
+        Some(Job { purpose: Purpose::Arrivals, cap: None, .. }) => {
+            counts.rows.min(counts.placed_rows + ROWS_PER_BATCH)
+        }
+        _ => counts.rows,
+    }
+}
+
+/// A record without a score meets no watch, so people are told of it.
+fn report_withheld(transaction: &mut Transaction, rows: impl Iterator<Item = Row>) -> Result<()> {
+    let state = &transaction.state;
+    let outcome = &current(state)?.outcome;
+    let unscored = |&row: &Row| outcome.score(row).is_none() && !state.records.get(row).archived;
+    let rows = rows.filter(unscored).collect_vec();
+    if !rows.is_empty() {
+        let (records, more) = super::watches::alerts(state, rows)?;
+        transaction.notify(Notice::Withheld { records, more });
+    }
+    Ok(())
 }

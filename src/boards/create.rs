@@ -7,11 +7,11 @@ use rand::seq::IndexedRandom;
 use tokio::task::block_in_place;
 
 use super::slots::permit_owner;
-use super::{Boards, Error, Result};
+use super::{Boards, Error, Inheritance, Result, StashId};
 use crate::domain::*;
 use crate::files::{self, ImportedLabel, Intake, Table, Upload};
 use crate::steering::{self, Refusal};
-use crate::store::{Counts, Head, Transaction};
+use crate::store::{Batch, Counts, Head, Transaction, keys};
 
 pub const MAX_TASK_CHARS: usize = 8_000;
 pub const MAX_EFFORT: u8 = 50;
@@ -30,6 +30,7 @@ pub struct NewBoard {
     pub knowledge: Vec<Passage>,
     pub offline: bool,
     pub daily_budget: Option<Cap>,
+    pub inheritance: Inheritance,
 }
 
 impl NewBoard {
@@ -52,6 +53,7 @@ impl NewBoard {
             knowledge: Vec::new(),
             offline: false,
             daily_budget: None,
+            inheritance: Inheritance::default(),
         })
     }
 
@@ -146,6 +148,12 @@ impl Boards {
         {
             return Err(Error::Invalid("offline, there is nothing to score from. Give comparisons or ratings, or let a model be called".to_owned()));
         }
+        // A budget is a yes in advance.
+        if new.daily_budget.is_some() && actor.role < Role::Approve {
+            return Err(Error::Forbidden(Role::Approve));
+        }
+        new.daily_budget.map(super::budget::check_budget).transpose()?;
+        let Inheritance { criteria, actions: inherited } = new.inheritance;
         let id = new_id();
         let head = Head {
             id: id.clone(),
@@ -167,6 +175,8 @@ impl Boards {
             version: None,
             open_plans: Vec::new(),
             jobs: Vec::new(),
+            queue: Queue::default(),
+            inherited,
             counts: Counts::default(),
         };
         let facts = new
@@ -174,6 +184,7 @@ impl Boards {
             .into_iter()
             .map(Fact::Compared)
             .chain(new.ratings.into_iter().map(Fact::Rated))
+            .chain((!criteria.is_empty()).then_some(Fact::Inherited(criteria)))
             .chain(new.knowledge.into_iter().map(JuryFact::Known).map(Fact::Jury));
         block_in_place(|| {
             let mut transaction = self.store.create(head, new.records)?;
@@ -193,9 +204,14 @@ impl Boards {
         actor: &Actor,
         new: NewBoard,
         old: Option<&BoardId>,
+        source: &StashId,
     ) -> Result<BoardId> {
         old.map(|old| permit_owner(actor, &*self.state(old)?)).transpose()?;
         let id = self.create(actor, new)?;
+        let mut batch = Batch::default();
+        old.map(|old| batch.remove(&keys::source(old)));
+        batch.put(&keys::source(&id), source);
+        block_in_place(|| self.store.commit(batch))?;
         old.map(|old| self.delete(actor, old)).transpose()?;
         Ok(id)
     }
@@ -204,6 +220,7 @@ impl Boards {
     pub fn is_untouched(&self, actor: &Actor, id: &BoardId) -> Result<bool> {
         self.read(actor, id, |state| {
             Ok(state.current.is_none()
+                && state.head.counts.erasures == 0
                 && state.head.jobs.iter().all(|job| job.started_by.is_none()))
         })
     }

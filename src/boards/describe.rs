@@ -9,7 +9,7 @@ use crate::domain::*;
 use crate::judging;
 use crate::model::Urgency;
 use crate::steering::View;
-use crate::store::{BoardState, Key, Shelf};
+use crate::store::{BoardState, Key, keys};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ScoreGroup {
@@ -110,6 +110,9 @@ impl Boards {
         let written =
             question.ask(&self.purse(&state.head, None, Vec::new()), Urgency::Interactive).await?;
         self.change(id, |transaction| {
+            if transaction.state.head.counts.erasures != state.head.counts.erasures {
+                return Ok(());
+            }
             transaction.batch.put(&key(id, version), &written);
             if announce {
                 transaction.notify(Notice::Described { version });
@@ -120,5 +123,5 @@ impl Boards {
 }
 
 pub(super) fn key(id: &BoardId, version: VersionNo) -> Key<Vec<GroupDescription>> {
-    Shelf::of(id, "description").numbered(version.0)
+    keys::descriptions(id).numbered(version.0)
 }

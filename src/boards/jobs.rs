@@ -42,7 +42,7 @@ impl Boards {
     pub fn pause_job(&self, actor: &Actor, id: &BoardId, number: JobNo) -> Result<()> {
         self.change_as(actor, id, Role::Approve, |transaction| {
             find(&transaction.state, number)?;
-            pause(transaction, number, format!("{} paused it", actor.person.name));
+            pause(transaction, number, format!("{} paused it", actor.person.name), None);
             Ok(())
         })
     }
@@ -60,9 +60,9 @@ impl Boards {
                     );
                 }
                 Purpose::Trial { .. } => remove(transaction, number),
-                Purpose::Score | Purpose::Arrivals => {
-                    edit(transaction, number, |job| job.state = JobState::Waiting)
-                }
+                Purpose::Score | Purpose::Arrivals => edit(transaction, number, |job| {
+                    (job.state, job.hold) = (JobState::Waiting, None)
+                }),
             }
             Ok(())
         })
@@ -120,7 +120,15 @@ impl Boards {
         head.counts.jobs += 1;
         let number = JobNo(head.counts.jobs);
         let state = if unasked { JobState::Running } else { JobState::Waiting };
-        head.jobs.push(Job { number, purpose, state, forecast, cap: None, started_by: None });
+        head.jobs.push(Job {
+            number,
+            purpose,
+            state,
+            forecast,
+            cap: None,
+            started_by: None,
+            hold: None,
+        });
         if !unasked {
             transaction.notify(Notice::JobWaiting { job: number });
         }
@@ -189,11 +197,21 @@ impl Boards {
         find(&transaction.state, number).cloned()
     }
 
-    pub(super) fn pause_for(&self, id: &BoardId, number: JobNo, cause: String) -> Result<()> {
+    pub(super) fn pause_for(
+        &self,
+        id: &BoardId,
+        number: JobNo,
+        cause: String,
+        until: Option<Awaited>,
+    ) -> Result<()> {
         self.change(id, |transaction| {
-            pause(transaction, number, cause);
+            if transaction.state.job(number).is_some_and(|job| job.state == JobState::Running) {
+                pause(transaction, number, cause, until);
+            }
             Ok(())
-        })
+        })?;
+        self.retry_later(&self.state(id)?.head);
+        Ok(())
     }
 
     /// Ends a job whose evidence is all in. `rows` is how many the board had when it began to run.
@@ -209,14 +227,19 @@ impl Boards {
                     return self.publish_scores(transaction, by, rows).map(Some);
                 }
                 Purpose::Plan { plan } => self.finish_plan(transaction, plan)?,
-                Purpose::Arrivals => self.place_arrivals(transaction, rows)?,
+                Purpose::Arrivals => {
+                    if let Some(hold) = job.hold {
+                        transaction.notify(Notice::Resumed { job: number, after: hold.until });
+                    }
+                    self.place_arrivals(transaction, rows)?
+                }
             }
             Ok(None)
         })?;
         if let Some(version) = scored {
             self.describe_afterwards(id, version).await;
         }
-        Ok(())
+        tokio::task::block_in_place(|| self.offer_refit(id))
     }
 
     /// Solves the board from its evidence, keeping any actions approved during a trial.
@@ -228,7 +251,10 @@ impl Boards {
     ) -> Result<VersionNo> {
         let (board, trial) = (transaction.state.board(), transaction.state.current.clone());
         let outcome = match &trial {
-            None => steering::first(&board),
+            None => {
+                let inherited = std::mem::take(&mut transaction.state.head.inherited);
+                super::precedent::first_outcome(&board, &inherited, &by)?
+            }
             Some(trial) => {
                 steering::apply(&board, &trial.outcome, &[Action::Refit(Refit {})], &by)?.outcome
             }
@@ -296,10 +322,14 @@ fn remove(transaction: &mut Transaction, number: JobNo) {
     transaction.state.head.jobs.retain(|job| job.number != number);
 }
 
-fn pause(transaction: &mut Transaction, number: JobNo, cause: String) {
-    if transaction.state.job(number).is_some_and(|job| job.state == JobState::Running) {
+/// With `until`, arrivals go on by themselves. A try that fails as the last did is not announced.
+fn pause(transaction: &mut Transaction, number: JobNo, cause: String, until: Option<Awaited>) {
+    let going = |job: &Job| job.state == JobState::Running || job.hold.is_some();
+    if transaction.state.job(number).is_some_and(going) {
         edit(transaction, number, |job| job.state = JobState::Paused { cause: cause.clone() });
-        transaction.notify(Notice::JobPaused { job: number, cause });
+        if !super::holds::hold(transaction, number, until) {
+            transaction.notify(Notice::JobPaused { job: number, cause });
+        }
     }
 }
 

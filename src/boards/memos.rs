@@ -14,6 +14,8 @@ use crate::store::{Batch, Key, Shelf, keys};
 pub trait Memo: Serialize + DeserializeOwned {
     /// Names the shelf that memos of this type are kept on.
     const KIND: &str;
+    /// Whether it may quote records. On a board, it then goes when any record is erased.
+    const QUOTES: bool = false;
 }
 
 /// Changes to memos that are saved together or not at all.
@@ -86,5 +88,9 @@ pub(super) fn key<M: Memo>(on: Option<&BoardId>, name: impl Display) -> Key<M> {
 
 fn shelf<M: Memo>(on: Option<&BoardId>) -> Shelf<M> {
     let name = format!("memo/{}", M::KIND);
-    on.map_or_else(|| Shelf::new(&name), |board| Shelf::of(board, &name))
+    match on {
+        None => Shelf::new(name),
+        Some(board) if M::QUOTES => keys::quoting(board, name),
+        Some(board) => Shelf::of(board, name),
+    }
 }

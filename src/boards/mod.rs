@@ -5,6 +5,7 @@
 
 mod arrivals;
 mod attach;
+mod budget;
 mod consult;
 mod create;
 mod describe;
@@ -13,6 +14,7 @@ mod explain;
 mod export;
 mod following;
 mod history;
+mod holds;
 mod jobs;
 mod labels;
 mod links;
@@ -21,9 +23,12 @@ mod needs;
 mod overview;
 mod page;
 mod plans;
+mod precedent;
 mod previews;
 mod purse;
 mod receipts;
+mod refits;
+mod removal;
 mod rules;
 mod runner;
 mod scores;
@@ -31,6 +36,7 @@ mod sharing;
 mod slots;
 mod stash;
 mod tokens;
+mod watches;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -41,7 +47,9 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use arrivals::Added;
 pub use attach::*;
+pub use budget::Budget;
 pub use create::*;
 pub use describe::*;
 pub use error::*;
@@ -55,11 +63,15 @@ pub use memos::*;
 pub use overview::*;
 pub use page::*;
 pub use plans::*;
+pub use precedent::{Inheritance, Precedent};
 pub use previews::*;
 pub use receipts::Receipt;
+pub use refits::ENOUGH_TO_LEARN;
+pub use removal::MAX_RECORDS_REMOVED;
 pub use rules::*;
 pub use scores::*;
 pub use tokens::*;
+pub use watches::{MAX_WATCHES, NewWatch, Watching};
 
 pub use crate::scoring::Agreement;
 pub use crate::steering::Cause;
@@ -145,13 +157,17 @@ impl Boards {
     /// Carries on with the jobs that were running when the store was last closed.
     pub fn resume_jobs(&self) -> Result<()> {
         for head in self.store.all(&keys::heads()) {
-            self.align_workers(&head?);
+            let head = head?;
+            self.align_workers(&head);
+            self.retry_later(&head);
         }
         Ok(())
     }
 
     pub fn resume_jobs_of(&self, actor: &Actor, id: &BoardId) -> Result<()> {
-        self.align_workers(&self.permitted(actor, id, Role::Read)?.head);
+        let head = &self.permitted(actor, id, Role::Read)?.head;
+        self.align_workers(head);
+        self.retry_later(head);
         Ok(())
     }
 

@@ -41,6 +41,18 @@ impl Needs {
         Self::new(state, brief, Some(texts).filter(|texts| !texts.is_empty()).map(place))
     }
 
+    /// Leaves later rows out of the scoring, which a steady stream of them would keep from ending.
+    fn within(mut self, rows: u32) -> Self {
+        let records = &self.board.records;
+        for goal in self.goals.iter_mut().filter(|_| (rows as usize) < records.row_count()) {
+            if let Goal::Score { among: among @ None } = goal {
+                let earlier = records.live().take_while(|(row, _)| row.0 < rows);
+                *among = Some(earlier.filter_map(|(_, record)| record.text).collect());
+            }
+        }
+        self
+    }
+
     pub(super) fn next_round(&self, panel: &Panel) -> Result<Option<Round>> {
         let mut rounds =
             self.goals.iter().map(|goal| judging::next_round(panel, &self.board, goal));
@@ -78,6 +90,7 @@ impl Boards {
                     .as_ref()
                     .map(|trial| Goal::Measure(trial.outcome.summary.criteria.clone()));
                 Needs::new(state, brief, [Goal::Score { among: None }].into_iter().chain(added))
+                    .within(rows)
             }
             Purpose::Trial { records } => {
                 // The canonical order is by hash, so its first texts are a random sample.
@@ -90,7 +103,9 @@ impl Boards {
                     [Goal::Score { among: Some(by_group.take(records as usize).collect()) }],
                 )
             }
-            Purpose::Plan { plan } => self.plan_needs(state, &self.stored_plan(state, plan)?)?,
+            Purpose::Plan { plan } => {
+                self.plan_needs(state, &self.stored_plan(state, plan)?)?.within(rows)
+            }
             Purpose::Arrivals => Needs::to_place(
                 state,
                 brief,

@@ -36,19 +36,18 @@ pub(super) struct Purse {
     board: BoardId,
     meters: Vec<(Meter, Cap)>,
     about: Vec<TextNo>,
+    /// How many erasures the board had seen when the question was written.
+    erasures: u32,
 }
 
 impl Boards {
     /// Without a job, or for a job with no cap of its own, the board's daily budget pays.
     pub(super) fn purse(&self, head: &Head, job: Option<&Job>, about: Vec<TextNo>) -> Purse {
-        let today = Timestamp::now().to_zoned(TimeZone::UTC).date().to_string();
+        let today = today();
         let id = head.id.clone();
         let payer = match job.and_then(|job| Some((job.number, job.cap?))) {
             Some((number, cap)) => (Meter::Job(id.clone(), number), cap),
-            None => (
-                Meter::Unasked(id.clone(), today.clone()),
-                head.daily_budget.unwrap_or(self.spending.daily_budget),
-            ),
+            None => (Meter::Unasked(id.clone(), today.clone()), self.daily_cap(head)),
         };
         let account = head.account.as_ref().map(|account| {
             (
@@ -60,7 +59,7 @@ impl Boards {
             .into_iter()
             .chain(account)
             .collect();
-        Purse { boards: self.clone(), board: id, meters, about }
+        Purse { boards: self.clone(), board: id, meters, about, erasures: head.counts.erasures }
     }
 
     pub(super) fn spent(&self, meter: &Meter) -> Result<Cost> {
@@ -106,7 +105,8 @@ impl Ledger for Purse {
     }
 
     fn remember(&self, key: Digest, answer: &Answer) {
-        if self.boards.state(&self.board).is_ok() {
+        let state = self.boards.state(&self.board);
+        if state.is_ok_and(|state| state.head.counts.erasures == self.erasures) {
             logged(block_in_place(|| {
                 Ok(self.boards.store.remember(key, answer, &self.board, &self.about)?)
             }));
@@ -170,6 +170,10 @@ impl Meter {
             }
         }
     }
+}
+
+pub(super) fn today() -> String {
+    Timestamp::now().to_zoned(TimeZone::UTC).date().to_string()
 }
 
 fn stored(store: &Store, meter: &Meter) -> Result<Cost> {

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::task::{JoinSet, block_in_place};
 use tokio_util::sync::CancellationToken;
 
-use super::{Boards, Error, News, Result};
+use super::{Boards, Error, News, Result, holds};
 use crate::domain::*;
 use crate::judging::{Question, Round};
 use crate::model::{ModelError, Urgency};
@@ -74,10 +74,13 @@ impl Boards {
         let (boards, board) = (self.clone(), id.clone());
         // A task of its own, so that a panic pauses the job instead of leaving it running for ever.
         let cause = match tokio::spawn(async move { boards.run(&board, job, &stop).await }).await {
-            Ok(result) => result.err().map(|error| error.to_string()),
-            Err(_) => Some("weighin met an internal error; its log has the details".to_owned()),
+            Ok(result) => result.err().map(|error| (error.to_string(), holds::awaited(&error))),
+            Err(_) => {
+                Some(("weighin met an internal error; its log has the details".to_owned(), None))
+            }
         };
-        let recorded = cause.map_or(Ok(()), |cause| self.pause_for(&id, job, cause));
+        let recorded =
+            cause.map_or(Ok(()), |(cause, until)| self.pause_for(&id, job, cause, until));
         self.workers.0.lock().remove(&(id.clone(), job));
         match recorded.and_then(|()| self.state(&id)) {
             // It may have been resumed while it was stopping.
@@ -91,8 +94,7 @@ impl Boards {
     }
 
     async fn run(&self, id: &BoardId, number: JobNo, stop: &CancellationToken) -> Result<()> {
-        // Records that come while it runs are arrivals.
-        let rows = self.state(id)?.head.counts.rows;
+        let rows = super::arrivals::rows_for(&*self.state(id)?, number);
         while !stop.is_cancelled() {
             let state = self.state(id)?;
             let Some(job) = state.job(number).filter(|job| job.state == JobState::Running) else {
@@ -110,6 +112,9 @@ impl Boards {
                 .collect();
             if let Some(facts) = self.ask_round(&state.head, job, round, stop).await? {
                 self.change(id, |transaction| {
+                    if transaction.state.head.counts.erasures != state.head.counts.erasures {
+                        return Ok(());
+                    }
                     transaction.state.head.models.extend(models);
                     Ok(transaction.add_facts(brief, facts)?)
                 })?;

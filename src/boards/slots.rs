@@ -86,8 +86,10 @@ impl Boards {
         change: impl FnOnce(&mut Transaction) -> Result<T>,
     ) -> Result<T> {
         self.as_writer(id, |slot| {
-            let mut transaction = self.store.edit(&*self.load(id, slot)?);
+            let before = self.load(id, slot)?;
+            let mut transaction = self.store.edit(&before);
             let result = change(&mut transaction)?;
+            self.alert(&before, &mut transaction)?;
             self.publish_to(slot, transaction)?;
             Ok(result)
         })
@@ -109,6 +111,10 @@ impl Boards {
             self.broadcast(id, News::Changed);
             Ok(())
         })
+    }
+
+    pub fn exists(&self, id: &BoardId) -> bool {
+        !matches!(self.state(id), Err(Error::NoBoard(_)))
     }
 
     pub(super) fn state(&self, id: &BoardId) -> Result<Arc<BoardState>> {

@@ -40,6 +40,21 @@ impl Action {
         }
     }
 
+    /// Every record that it names.
+    pub fn records_mut(&mut self) -> Vec<&mut RecordId> {
+        match self {
+            Self::SetExample(SetExample { records, .. })
+            | Self::SetBounds(SetBounds { records, .. })
+            | Self::Adjust(Adjust { records, .. }) => records.iter_mut().collect(),
+            Self::CorrectValue(fix) => vec![&mut fix.record],
+            Self::SetOrder(order) => vec![&mut order.higher, &mut order.lower],
+            Self::RedefineCriterion(new) => {
+                new.true_for.iter_mut().chain(&mut new.false_for).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// The records that it names other than by a selection.
     pub fn other_records(&self) -> Vec<&RecordId> {
         match self {

@@ -24,11 +24,33 @@ pub enum Fact {
         value: i32,
     },
     Discovered(Vec<Criterion>),
+    /// Another board's criteria, to which no more are added.
+    Inherited(Vec<Criterion>),
     Jury(JuryFact),
     Rubric(RubricFact),
     Missing(Missing),
     /// A round of this name closed, so it is not asked again.
     Closed(String),
+}
+
+impl Fact {
+    /// The texts that it says something of. It is erased with any of them.
+    pub fn about(&self) -> Vec<TextNo> {
+        match self {
+            Self::Compared(comparison) => vec![comparison.a, comparison.b],
+            Self::Rated(Rating { text, .. }) | Self::Measured { text, .. } => vec![*text],
+            Self::Jury(JuryFact::Claimed(text, _) | JuryFact::Checked(text, _))
+            | Self::Rubric(RubricFact::Cited { text, .. }) => vec![*text],
+            Self::Rubric(RubricFact::Found(finding)) => vec![finding.text],
+            Self::Rubric(RubricFact::Under(_, fact)) => fact.about(),
+            Self::Missing(missing) => missing.about.clone(),
+            Self::Jury(JuryFact::Known(_) | JuryFact::Expanded(_))
+            | Self::Rubric(RubricFact::Locked(_) | RubricFact::Reworded(_))
+            | Self::Discovered(_)
+            | Self::Inherited(_)
+            | Self::Closed(_) => Vec::new(),
+        }
+    }
 }
 
 #[derive(
@@ -132,6 +154,8 @@ pub struct Evidence {
     pub discovered: Vec<Criterion>,
     pub jury: JuryEvidence,
     pub findings: Findings,
+    /// Whether those criteria came from another board.
+    pub inherited: bool,
     pub missing: Vec<Missing>,
     pub closed_rounds: Vec<String>,
     values: HashMap<CriterionKey, Vec<Option<i32>>>,
@@ -170,7 +194,8 @@ impl Evidence {
         }
         if same_task {
             facts.extend(self.comparisons.iter().cloned().map(Fact::Compared));
-            facts.push(Fact::Discovered(self.discovered.clone()));
+            let criteria = if self.inherited { Fact::Inherited } else { Fact::Discovered };
+            facts.push(criteria(self.discovered.clone()));
         }
         if same_task && same_scale {
             facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
@@ -192,6 +217,7 @@ impl Evidence {
                 values[text.index()] = Some(value);
             }
             Fact::Discovered(criteria) => self.discovered = criteria,
+            Fact::Inherited(criteria) => (self.discovered, self.inherited) = (criteria, true),
             Fact::Jury(fact) => self.jury.add(fact),
             Fact::Rubric(fact) => {
                 let following = self.findings.add(fact);

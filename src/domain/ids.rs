@@ -95,6 +95,7 @@ number!(VersionNo);
 number!(PlanNo);
 number!(JobNo);
 number!(NoticeNo);
+number!(WatchNo);
 number!(
     /// A stored outcome, which plans and versions point to.
     OutcomeNo

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cap, Forecast, JobNo, Person, PlanNo};
+use super::{Cap, Forecast, Hold, JobNo, Person, PlanNo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
@@ -16,6 +16,8 @@ pub struct Job {
     /// `None` for a job small enough to run on the board's daily budget without a yes.
     pub cap: Option<Cap>,
     pub started_by: Option<Person>,
+    /// Set while arrivals wait for the model or for budget. They go on by themselves.
+    pub hold: Option<Hold>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -20,6 +20,7 @@ mod plan;
 mod records;
 mod rubric;
 mod scale;
+mod watch;
 
 pub use action::*;
 pub use actor::*;
@@ -40,3 +41,4 @@ pub use plan::*;
 pub use records::*;
 pub use rubric::*;
 pub use scale::*;
+pub use watch::*;

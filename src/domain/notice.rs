@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{JobNo, PlanNo, Row, VersionNo};
+use super::{Alert, Awaited, JobNo, PlanNo, Row, StepNo, VersionNo, Watch, WatchNo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -32,6 +32,32 @@ pub enum Notice {
     Placed {
         first: Row,
         end: Row,
+    },
+    /// Records have come to meet a watch: these, and `more` that are not named.
+    Matched {
+        watch: Watch,
+        records: Vec<Alert>,
+        more: usize,
+    },
+    /// Arrivals got no score: these, and `more` that are not named.
+    Withheld {
+        records: Vec<Alert>,
+        more: usize,
+    },
+    /// A plan took away something that the watch tested.
+    WatchEnded {
+        watch: WatchNo,
+        cause: String,
+    },
+    /// Arrivals that were on hold are being scored again.
+    Resumed {
+        job: JobNo,
+        after: Awaited,
+    },
+    /// Arrivals have broken these actions or, with none named, outgrown the fit. A plan follows.
+    RefitDue {
+        arrivals: usize,
+        broken: Vec<StepNo>,
     },
 }
 

@@ -1,24 +1,82 @@
 //! Groups of records, and the context that a model reads with each group.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::columns::{is_label_like, wordiness};
+use super::columns::{ColumnChoice, ID_NAMES, is_label_like, wordiness};
+use super::document::TABLE_EXTENSIONS;
+use itertools::Itertools;
+
 use super::error::{FileError, quoted, rows};
 use super::table::Table;
 use super::upload::Upload;
-use crate::domain::Columns;
+use crate::domain::{Columns, Records};
 
 const GROUP_NAMES: &[&str] = &["group", "group id", "query id", "qid", "topic id"];
 const CONTEXT_NAMES: &[&str] = &["context", "query", "question", "prompt", "topic"];
 
 /// Each group's context.
-pub(super) type Contexts = HashMap<Arc<str>, Arc<str>>;
+type Contexts = HashMap<Arc<str>, Arc<str>>;
 
 /// Reads the second file, which has a row for each group.
 pub(super) fn read_contexts(upload: &Upload, named: [Option<&str>; 2]) -> Result<Table, FileError> {
     let usual = [GROUP_NAMES, CONTEXT_NAMES, &["id"]].concat();
     Table::read(upload, &named.into_iter().flatten().chain(usual).collect::<Vec<_>>())
+}
+
+pub(super) fn is_table(upload: &Upload) -> bool {
+    upload.has_extension(TABLE_EXTENSIONS)
+}
+
+/// Of two tables sent together, the records and then the contexts, which have fewer rows.
+pub(super) fn two_tables(
+    uploads: &[Upload],
+    choice: &ColumnChoice,
+) -> Result<Option<[Table; 2]>, FileError> {
+    let ([first, second], true) = (uploads, uploads.iter().all(is_table)) else { return Ok(None) };
+    let expected = [&choice.expected(), GROUP_NAMES, CONTEXT_NAMES].concat();
+    let mut tables = [Table::read(first, &expected)?, Table::read(second, &expected)?];
+    tables.sort_by_key(|table| Reverse(table.len()));
+    if tables[0].headers == tables[1].headers {
+        let other = &tables[0].name;
+        return Err(tables[1].invalid(format!(
+            "it has the same columns as {other}. Send one table at a time, or the records with a table of their groups' contexts"
+        )));
+    }
+    Ok(Some(tables))
+}
+
+/// Gives later records their group's context: from the board, a second file or their own rows.
+pub(super) fn join(
+    table: &mut Table,
+    columns: &Columns,
+    board: &Records,
+    second: Option<&Table>,
+) -> Result<(), FileError> {
+    let Some((group, context)) = columns.group.zip(columns.context) else {
+        let unwanted =
+            second.map(|it| it.invalid("this board has no groups with a context".into()));
+        return unwanted.map_or_else(|| share_contexts(table, columns, Contexts::new()), Err);
+    };
+    let wanted: HashSet<&str> = table.column(group).collect();
+    let texts = board.live().filter_map(|(row, _)| board.text_of(row));
+    let texts = texts.filter(|text| text.group.as_deref().is_some_and(|it| wanted.contains(it)));
+    let mut known: Contexts =
+        texts.filter_map(|text| text.group.clone().zip(text.context.clone())).collect();
+    if let Some(second) = second {
+        known.extend(contexts_in(second, &table.headers[group], None)?.1);
+    }
+    share_contexts(table, columns, known)?;
+    let Some(row) = table.rows.iter().find(|row| row.cell(context).is_empty()) else {
+        return Ok(());
+    };
+    Err(table.invalid(format!(
+        "the group {} in row {} is new, and has no context. Give it in a column {}, or in a second file",
+        quoted(row.cell(group)),
+        row.number,
+        quoted(&table.headers[context])
+    )))
 }
 
 /// Settles the group and context columns, and gives every row its group's context.
@@ -30,7 +88,10 @@ pub(super) fn pick(
 ) -> Result<(), FileError> {
     let mut known = Contexts::new();
     if let Some(second) = second {
-        let group = columns.group.map_or_else(|| table.require(GROUP_NAMES), Ok)?;
+        let shared = second.headers.iter().filter_map(|name| table.find(&[name]));
+        let shared = shared.filter(|&column| Some(column) != table.find(ID_NAMES)).exactly_one();
+        let group = columns.group.or(table.find(GROUP_NAMES)).or(shared.ok());
+        let group = group.map_or_else(|| table.require(GROUP_NAMES), Ok)?;
         let (name, contexts) = contexts_in(second, &table.headers[group], context)?;
         let name =
             if table.find(&[name]).is_some() { format!("group {name}") } else { name.to_owned() };
@@ -60,7 +121,7 @@ pub(super) fn pick(
 }
 
 /// Checks that every row has a group, and fills in the context where only some rows give it.
-pub(super) fn share_contexts(
+fn share_contexts(
     table: &mut Table,
     columns: &Columns,
     mut known: Contexts,
@@ -82,7 +143,7 @@ pub(super) fn share_contexts(
 }
 
 /// The name of the second file's context column, and what it says of each group.
-pub(super) fn contexts_in<'a>(
+fn contexts_in<'a>(
     second: &'a Table,
     group: &str,
     context: Option<&str>,

@@ -36,7 +36,7 @@ pub use judgments::{
 };
 pub use limits::*;
 pub use records::{
-    Intake, more_records_from, read_more_records, read_path, read_records, read_uploads,
+    Intake, more_records_from, name_of, read_more_records, read_path, read_records, read_uploads,
     records_from,
 };
 pub use sample::sample_tickets;

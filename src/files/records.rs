@@ -1,6 +1,5 @@
 //! Records, from a table or from documents, for a new board or one that exists.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -71,13 +70,30 @@ pub fn read_records(
     read_uploads(std::slice::from_ref(upload), choice, contexts)
 }
 
-/// Like [`read_records`]. Several uploads are documents, one record each.
+/// Like [`read_records`]. Two tables are the records and their groups' contexts. Other uploads are
+/// documents, one record each. No upload at all gives no records.
 pub fn read_uploads(
     uploads: &[Upload],
     choice: &ColumnChoice,
     contexts: Option<&Upload>,
 ) -> Result<Intake, FileError> {
-    first_records(table_in(uploads, &choice.expected())?, choice, contexts)
+    match (uploads, groups::two_tables(uploads, choice)?) {
+        ([], _) => records_from(Table::from_json::<()>("records", &[])?, choice, None),
+        (_, Some([records, contexts])) => records_from(records, choice, Some(&contexts)),
+        _ => first_records(table_in(uploads, &choice.expected())?, choice, contexts),
+    }
+}
+
+/// A name for the board that some uploads make. Documents' names are ids, so it holds none of several.
+pub fn name_of(uploads: &[Upload]) -> String {
+    match uploads {
+        [] => "queue".to_owned(),
+        [only] => only.name.clone(),
+        [_, _] if uploads.iter().all(groups::is_table) => {
+            uploads.iter().map(|upload| &upload.name).join(", ")
+        }
+        documents => format!("{} documents", documents.len()),
+    }
 }
 
 /// Like [`read_records`], for a file or a folder of documents on disk.
@@ -118,18 +134,33 @@ pub fn records_from(
 /// Reads later uploads for a board. See [`more_records_from`].
 pub fn read_more_records(uploads: &[Upload], board: &Records) -> Result<Intake, FileError> {
     let choice = ColumnChoice { read: board.columns().names.clone(), ..ColumnChoice::default() };
-    more_records_from(with_rows(table_in(uploads, &choice.expected())?)?, board)
+    match groups::two_tables(uploads, &choice)? {
+        Some([records, contexts]) => more_records(records, board, Some(&contexts)),
+        None => more_records(with_rows(table_in(uploads, &choice.expected())?)?, board, None),
+    }
 }
 
 /// Fits a later batch to a board's columns, by name. The intake's columns are the board's,
 /// followed by any that are new.
 ///
 /// `id` and `text` stand for the board's id and its one column to read, whatever those are called.
-/// Without ids, records are numbered on from the board's last row.
-pub fn more_records_from(mut table: Table, board: &Records) -> Result<Intake, FileError> {
+/// Without ids, records are numbered on from the board's last row. A board that began empty, with
+/// no columns named, takes its columns from its first batch.
+pub fn more_records_from(table: Table, board: &Records) -> Result<Intake, FileError> {
+    more_records(table, board, None)
+}
+
+fn more_records(
+    mut table: Table,
+    board: &Records,
+    contexts: Option<&Table>,
+) -> Result<Intake, FileError> {
     let mut columns = board.columns().clone();
     if table.is_empty() {
         return Ok(intake(table, columns, Vec::new()));
+    }
+    if board.row_count() == 0 && columns.names == ["id", "text"] {
+        return records_from(table, &ColumnChoice::default(), contexts);
     }
     columns::shed_export_columns(&mut table, &ColumnChoice::default());
     let mut sources = columns.names.iter().map(|name| table.find(&[name])).collect_vec();
@@ -186,7 +217,7 @@ pub fn more_records_from(mut table: Table, board: &Records) -> Result<Intake, Fi
             row.cells[column] = id.as_str().into();
         }
     }
-    groups::share_contexts(&mut table, &columns, contexts_of(board))?;
+    groups::join(&mut table, &columns, board, contexts)?;
     Ok(intake(table, columns, ids))
 }
 
@@ -266,12 +297,4 @@ fn ids_in(table: &mut Table, column: usize) -> Result<Vec<RecordId>, FileError> 
     drop(repeats);
     table.notes.extend(rounded.map(|note| note.trim().to_owned()));
     Ok(table.rows.iter().map(|row| row.cells[column].clone().into()).collect())
-}
-
-fn contexts_of(board: &Records) -> groups::Contexts {
-    if board.columns().context.is_none() {
-        return HashMap::new();
-    }
-    let texts = board.live().filter_map(|(row, _)| board.text_of(row));
-    texts.filter_map(|text| text.group.clone().zip(text.context.clone())).collect()
 }

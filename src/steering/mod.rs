@@ -118,10 +118,19 @@ pub fn matching(
     outcome: &Outcome,
     condition: &Condition,
 ) -> Result<Vec<Row>, Refusal> {
+    matching_among(board, outcome, condition, board.records.live().map(|(row, _)| row))
+}
+
+pub fn matching_among(
+    board: &Board,
+    outcome: &Outcome,
+    condition: &Condition,
+    rows: impl Iterator<Item = Row>,
+) -> Result<Vec<Row>, Refusal> {
     let roster = Roster::of(board, &outcome.steps);
     let values = Values::corrected(board, &roster, &outcome.steps);
     let matcher = conditions::Matcher::checked(&values, Some(outcome), condition)?;
-    Ok(board.records.live().map(|(row, _)| row).filter(|&row| matcher.holds(row)).collect())
+    Ok(rows.filter(|&row| matcher.holds(row)).collect())
 }
 
 fn summarise(scene: &Scene, settled: &Settled, started: Instant, next_step: StepNo) -> Summary {

@@ -33,6 +33,9 @@ pub struct Head {
     pub open_plans: Vec<PlanNo>,
     /// Only unfinished ones.
     pub jobs: Vec<Job>,
+    pub queue: Queue,
+    /// Another board's actions, which its first scores are solved under.
+    pub inherited: Vec<Action>,
     pub counts: Counts,
 }
 
@@ -53,6 +56,8 @@ pub struct Counts {
     pub plans: u32,
     pub jobs: u32,
     pub notices: u32,
+    /// An answer asked for before an erasure may quote what was erased, so it is not kept.
+    pub erasures: u32,
 }
 
 /// A published board, cheap to clone.
@@ -139,6 +144,7 @@ impl Store {
 
     pub(super) fn clear(&self, id: &BoardId) -> Result<()> {
         self.release_answers(id, |_| true)?;
+        self.discard_source(id)?;
         self.remove_under(&keys::under(id))?;
         let mut batch = Batch::default();
         batch.remove(&keys::debris().at(id));

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::marker::PhantomData;
 
-use super::Head;
 use super::outcomes::{Delta, FitEntry};
+use super::{Head, StashId};
 use crate::domain::*;
 use crate::model::Answer;
 
@@ -105,6 +105,29 @@ pub fn versions(board: &BoardId) -> Shelf<Version> {
 
 pub fn notices(board: &BoardId) -> Shelf<Notice> {
     Shelf::of(board, "notice")
+}
+
+/// A shelf of what may quote any record. All such are emptied when a record is erased.
+pub fn quoting<T>(board: &BoardId, name: impl Display) -> Shelf<T> {
+    Shelf::new(format_args!("{}{name}", all_quoting(board).0))
+}
+
+pub(super) fn all_quoting(board: &BoardId) -> Shelf<()> {
+    Shelf::of(board, "quoting")
+}
+
+pub fn descriptions(board: &BoardId) -> Shelf<Vec<GroupDescription>> {
+    quoting(board, "description")
+}
+
+/// The watches that have announced a record. It is kept by id, so that an edit is not announced again.
+pub fn announced(board: &BoardId, record: &RecordId) -> Shelf<WatchNo> {
+    Shelf::of(board, format_args!("announced/{}", Digest::of([record.as_str()])))
+}
+
+/// The upload that a board was made from, which a conversation may still be keeping.
+pub fn source(board: &BoardId) -> Key<StashId> {
+    Shelf::of(board, "stash").at("source")
 }
 
 pub(super) fn answers() -> Shelf<Answer> {

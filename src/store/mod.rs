@@ -5,6 +5,7 @@
 
 mod answers;
 mod board;
+mod erase;
 pub mod keys;
 mod outcomes;
 mod stash;

@@ -24,7 +24,7 @@ pub struct Delta {
     fit: OutcomeNo,
     /// The parent's first steps, and then those that follow them.
     kept_steps: usize,
-    new_steps: Vec<Arc<Step>>,
+    pub(super) new_steps: Vec<Arc<Step>>,
     rows: usize,
     score_chunks: u32,
     /// `None` where it is the parent's.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Result, Store, create_private};
+use super::{Result, Store, create_private, keys};
+use crate::domain::BoardId;
 
 /// Holds the files' names, which are users' text and so never part of a path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +39,10 @@ impl Store {
             fs::remove_dir_all(folder)?;
         }
         Ok(())
+    }
+
+    pub(super) fn discard_source(&self, board: &BoardId) -> Result<()> {
+        self.get(&keys::source(board))?.map_or(Ok(()), |stash| self.discard_stash(&stash))
     }
 
     fn stash_folder(&self, id: &StashId) -> PathBuf {

@@ -8,11 +8,13 @@ use crate::domain::*;
 
 /// The caller must be the board's only writer while this lives.
 pub struct Transaction<'a> {
-    store: &'a Store,
+    pub(super) store: &'a Store,
     pub state: BoardState,
     /// Published with the head.
     pub batch: Batch,
     pub notices: Vec<(NoticeNo, Notice)>,
+    /// Whether the batch changes what `state` was loaded from.
+    pub(super) rewritten: bool,
 }
 
 impl Store {
@@ -22,6 +24,7 @@ impl Store {
             state: state.clone(),
             batch: Batch::default(),
             notices: Vec::new(),
+            rewritten: false,
         }
     }
 
@@ -149,7 +152,8 @@ impl Transaction<'_> {
     pub fn commit(mut self) -> Result<BoardState> {
         self.batch.put(&keys::heads().at(self.id()), &self.state.head);
         self.store.commit(self.batch)?;
-        Ok(self.state)
+        let reloaded = self.rewritten.then(|| self.store.load(&self.state.head.id)).transpose()?;
+        Ok(reloaded.flatten().unwrap_or(self.state))
     }
 
     fn stage_new_rows(&mut self) -> Result<()> {

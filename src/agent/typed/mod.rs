@@ -2,6 +2,7 @@
 
 mod actions;
 mod condition;
+mod upkeep;
 mod words;
 
 use itertools::Itertools;
@@ -40,9 +41,15 @@ pub fn parse(message: &str, known: &Vocabulary) -> Option<Command> {
     decision(exact)
         .map(Command::Decide)
         .or_else(|| request(loose, known).map(Command::Request))
+        .or_else(|| upkeep::parse(exact, known))
         .or_else(|| revision(exact, known))
         .or_else(|| actions::parse(exact, known).map(Command::Propose))
         .or_else(|| other(loose, known))
+}
+
+/// Reads `$2 a day` and the like.
+pub fn budget(phrase: &str) -> Option<Cap> {
+    upkeep::budget(Words::new(phrase, &words::split(phrase)))
 }
 
 fn decision(words: Words) -> Option<Decision> {

@@ -94,6 +94,12 @@ impl<'a> Words<'a> {
         })
     }
 
+    /// Splits before the first word at which the rest of the line, as typed, passes a test.
+    pub fn split_where(self, test: impl Fn(&str) -> bool) -> Option<(Self, Self)> {
+        let at = self.list.iter().position(|word| test(&self.line[word.start..]))?;
+        Some((self.with(&self.list[..at]), self.with(&self.list[at..])))
+    }
+
     pub fn parts(self, keyword: &'a str) -> impl Iterator<Item = Self> {
         self.list.split(move |word| word.is(keyword)).map(move |list| self.with(list))
     }

@@ -176,7 +176,7 @@ fn forecast(forecast: &Forecast) -> String {
     [estimate].into_iter().chain(notes.iter().map(sentence)).join("\n")
 }
 
-fn money(dollars: f64) -> String {
+pub(super) fn money(dollars: f64) -> String {
     if dollars > 0.0 && dollars < 0.01 {
         "under $0.01".to_owned()
     } else {

@@ -26,6 +26,9 @@ Look
   cost     export [csv|xlsx|jsonl]
 Label
   review     label 12 3 [note]     settle 12 3     labels
+Arrivals
+  watch score >= 4 [@role]     watches     unwatch 1     budget [$2|500000 tokens]
+  archive 12 13     erase 12     erase board
 Jobs
   start [cap $5]     try 20     pause     resume     cancel";
 
@@ -36,7 +39,8 @@ pub fn help() -> Reply {
 pub fn welcome() -> Reply {
     Reply::text(
         "Send me a file of texts (CSV, XLSX, JSON, or a ZIP of documents) and say what to score, \
-         as in \"score these 1-4 for urgency\".",
+         as in \"score these 1-4 for urgency\". For records that are still to come, say \
+         \"start a queue scoring tickets 1-4 for urgency\".",
     )
 }
 

@@ -6,6 +6,7 @@ mod history;
 mod labels;
 mod page;
 mod plans;
+mod queue;
 mod records;
 mod rules;
 
@@ -15,6 +16,7 @@ pub use history::*;
 pub use labels::*;
 pub use page::*;
 pub use plans::*;
+pub use queue::*;
 pub use records::*;
 pub use rules::*;
 

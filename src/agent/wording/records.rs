@@ -6,7 +6,7 @@ use super::history::step_line;
 use super::{EXCERPT_CHARS, count, percent, quote, score};
 use crate::agent::{Reply, Topic};
 use crate::boards::{
-    CriterionValue, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery, Standing,
+    Added, CriterionValue, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery, Standing,
 };
 
 use crate::domain::{Op, Test};
@@ -53,13 +53,18 @@ pub fn records_at_length(page: &ScoresPage) -> String {
     )
 }
 
-pub fn added(records: &[ScoredRecord]) -> Reply {
+pub fn added(added: &Added, records: &[ScoredRecord]) -> Reply {
     let lines = records
         .iter()
         .filter(|record| record.score.is_some())
         .take(ARRIVALS_SHOWN)
         .map(record_line);
-    Reply::lines([format!("Added {}.", count(records.len(), "record"))].into_iter().chain(lines))
+    let replacing = match added.replaced {
+        0 => String::new(),
+        replaced => format!(", {replaced} in place of an earlier one with the same id"),
+    };
+    let heading = format!("Added {}{replacing}.", count(added.ids.len(), "record"));
+    Reply::lines([heading].into_iter().chain(added.notes.iter().cloned()).chain(lines))
 }
 
 pub fn why(why: &Explanation) -> Reply {

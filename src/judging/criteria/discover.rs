@@ -35,7 +35,7 @@ pub(in crate::judging) fn wants_discovery(desk: &Desk, texts: &[TextNo]) -> bool
     let evidence = &desk.board.evidence;
     let Some(key) = evidence.discovered.first().map(Criterion::key) else { return true };
     let read = texts.iter().filter(|&&text| evidence.value(key, text).is_some()).count();
-    evidence.discovered.len() < most_criteria(desk) && 2 * read < texts.len()
+    !evidence.inherited && evidence.discovered.len() < most_criteria(desk) && 2 * read < texts.len()
 }
 
 /// `None` when the reasons hold nothing new.
