@@ -60,6 +60,9 @@ function marked(text, spans) {
   return [pieces, text.slice(at)];
 }
 
+/** Scrolls a node clear of the details, which cover the foot of a small screen. */
+const keepInSight = (node) => node?.scrollIntoView({ block: "nearest" });
+
 let toastTimer;
 function toast(message) {
   byId("toast").textContent = message;

@@ -31,7 +31,7 @@ function readPalette(levels) {
     probe.remove();
     return color;
   };
-  const named = [...Object.keys(MARKS), "ink", "card", "quiet", "wash"];
+  const named = [...Object.keys(MARKS), "ink", "card", "muted", "quiet", "wash"];
   return {
     ...Object.fromEntries(named.map((name) => [name, resolved(name)])),
     levels: Array.from({ length: levels }, (_, level) => resolved("tone", level / (levels - 1))),
@@ -69,15 +69,15 @@ const SHAPES = {
   changed: square,
 };
 
-function drawDots(context, { x, y, pitch }, palette) {
+function drawDots(context, { x, y, pitch, abreast }, palette) {
   const { columns, markOf, lit, base } = scene;
   const radius = pitch * (pitch < 3 ? 0.5 : 0.39);
   // Among thousands of specks, a few that matter are drawn large enough to find.
   const noticeable = (howMany) => (howMany < 400 ? Math.max(radius, 2.6) : radius);
   const [markRadius, litRadius] = [noticeable(markOf.size), noticeable(lit?.size ?? Infinity)];
-  const draw = (row, colour, faded) => {
+  const draw = (row, colour, faded, least = 0) => {
     const mark = markOf.get(row);
-    const size = faded ? radius : mark ? Math.max(markRadius, litRadius) : litRadius;
+    const size = faded ? radius : Math.max(least, litRadius);
     context.fillStyle = colour;
     if (size < 1.5) return context.fillRect(x[row] - size, y[row] - size, size * 1.8, size * 1.8);
     context.beginPath();
@@ -88,10 +88,13 @@ function drawDots(context, { x, y, pitch }, palette) {
     const belongs = (row) => faded === Boolean(lit && !lit.has(row));
     context.globalAlpha = faded ? 0.16 : 1;
     columns.forEach((column, level) => {
-      const colour = (!base && palette.levels[level]) || palette.quiet;
-      for (const row of column) if (belongs(row) && !markOf.has(row)) draw(row, colour, faded);
+      const colour = (!base && palette.levels[level]) || (lit ? palette.muted : palette.quiet);
+      const least = column.length < abreast ? noticeable(0) : 0;
+      for (const row of column) {
+        if (belongs(row) && !markOf.has(row)) draw(row, colour, faded, least);
+      }
     });
-    for (const [row, mark] of markOf) if (belongs(row)) draw(row, palette[mark], faded);
+    for (const [row, mark] of markOf) if (belongs(row)) draw(row, palette[mark], faded, markRadius);
   }
 }
 

@@ -28,7 +28,7 @@ function evidenceSpans() {
 
 function evidence({ actions, ratings, comparisons }) {
   return [
-    entries("Bound by", actions.map(({ text }) => entry(text))),
+    !state.plan && entries("Bound by", actions.map(({ text }) => entry(text))),
     entries("Ratings", ratings.map(({ judge, score, reason }) => opinion(judge, score, reason))),
     entries("Comparisons", comparisons.map(bout)),
   ];

@@ -39,7 +39,7 @@ function heading() {
   const facts = [
     name,
     models.length > 0 && `Judged by ${models.join(", ")}`,
-    agreement && `${percent(agreement.exact)} agreement with ${count(agreement.count, "label")}`,
+    agreement && `${percent(agreement.exact)} agreement with ${count(agreement.count, "random label")}`,
   ];
   const cautions = [CAUTIONS[trust], relative && CAUTIONS.relative].filter(Boolean);
   const status = link
@@ -107,7 +107,7 @@ painters.push(() => {
   const { front, veiled, plan, against, version } = state;
   document.title = `${front.name} · weighin`;
   fill(byId("heading"), heading());
-  const shown = plan ? `Preview of plan ${plan}` : `${against ? `v${against} → ` : ""}v${version ?? latest()}`;
+  const shown = plan ? `Preview of plan ${plan}` : `${against ? `v${against} → ` : "Scores at "}v${version ?? latest()}`;
   fill(byId("plot-bar"), !veiled && [el("h2", shown), legend(), mayPropose() && distributionMenu()]);
   fill(byId("plans"), !veiled && front.plans.map(planBanner));
   fill(byId("veil"), veiled && veil()).hidden = !veiled;

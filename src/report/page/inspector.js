@@ -22,7 +22,8 @@ function standing(row) {
   const withheld = sheet.withheld.find(([, rows]) => rows.includes(row))?.[0];
   const rule = sheet.criteria.length > 0 && sheet.rules[sheet.rule_of[row]];
   const was = base && markOf.has(row) && `It was ${base.scores[base.levels[row]] ?? "unscored"}. `;
-  const words = withheld ? `No score: ${withheld}.` : rule && `Rule ${sheet.rule_of[row] + 1}: ${rule.text}.`;
+  const ruled = rule && `Rule ${sheet.rule_of[row] + 1} gives ${rule.text}.`;
+  const words = withheld ? `No score: ${withheld}.` : ruled;
   return (was || words) && el("p.muted", was, words);
 }
 

@@ -60,6 +60,7 @@ function criterionItem(criterion, index) {
 
 function ruleItem({ level, text, matches, agreeing }, index) {
   const score = scene.sheet.scores[level];
+  const words = text.slice(`${score} `.length).split(/(^when | and )/);
   const tally = `Rule ${index + 1} matches ${count(matches, "record")}, and ${number(agreeing)} of them score ${score}.`;
   return el(
     "li",
@@ -67,8 +68,8 @@ function ruleItem({ level, text, matches, agreeing }, index) {
       `button.item.${scene.related.rule(index) ? "lit" : ""}`,
       focusing("rule", text),
       scoreTag(scene.sheet, level),
-      el("span.name", text.slice(`${score} `.length)),
-      el("span.figure", { title: tally }, number(agreeing)),
+      el("span.name", words.map((part, at) => (at % 2 ? el("span.muted", part) : part))),
+      el("span.figure", { title: tally }, `${number(agreeing)}/${number(matches)}`),
     ),
     inFocus("rule", text) && el(".more", el("p", tally)),
   );
@@ -96,6 +97,6 @@ painters.push(({ rearranged, changed }) => {
   fill(lists, parts.map(([title, items]) => section(title, el("ul", items))));
   const scrolls = lists.scrollHeight > lists.clientHeight;
   if (scrolls && changed("row") && state.row != null) {
-    [...lists.querySelectorAll(".lit")].at(-1)?.scrollIntoView({ block: "nearest" });
+    keepInSight([...lists.querySelectorAll(".lit")].at(-1));
   }
 });

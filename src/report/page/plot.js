@@ -122,8 +122,11 @@ canvas.addEventListener("pointermove", (event) =>
 canvas.addEventListener("pointerup", () => {
   const { row = null, column } = endDrag() ?? {};
   update({ row });
+  if (row != null) keepInSight(byId("axis"));
   if (column != null) proposeScore(row, column);
 });
+// The details may have risen under the finger, where the click that follows a tap would land.
+canvas.addEventListener("touchend", (event) => event.cancelable && event.preventDefault());
 canvas.addEventListener("pointercancel", endDrag);
 canvas.addEventListener("pointerleave", () => plot.drag || hoverOver(null));
 

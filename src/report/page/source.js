@@ -1,9 +1,10 @@
 // Where the data comes from: the server, or the file itself.
 
 class Refusal extends Error {
-  constructor({ status, detail }) {
+  constructor({ code, detail }) {
     super(sentence(detail));
-    this.status = status;
+    /** Whether the link will never work again. */
+    this.final = ["link_ended", "board_not_found"].includes(code);
   }
 }
 

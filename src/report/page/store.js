@@ -73,7 +73,7 @@ const inTurn = (task) => (queue = queue.then(task).catch(fail));
 function fail(error) {
   const message = error instanceof Refusal ? error.message : "weighin cannot be reached.";
   if (!(error instanceof Refusal)) console.error(error);
-  if (state.sheet && ![401, 404].includes(error.status)) return toast(message);
+  if (state.sheet && !error.final) return toast(message);
   state.front = null;
   byId("app").hidden = true;
   fill(byId("notice"), el("h1", "This page cannot be shown"), el("p", message));
@@ -132,7 +132,7 @@ async function follow() {
       await inTurn(() => stamp !== state.front?.stamp && catchUp());
       await pause(0.5);
     } catch (error) {
-      if ([401, 404].includes(error.status)) return fail(error);
+      if (error.final) return fail(error);
       document.body.classList.add("offline");
       await pause(5);
     }

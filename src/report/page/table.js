@@ -1,6 +1,6 @@
 // The table. Only the rows in sight are in the document.
 
-const ROW_HEIGHT = 40;
+const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 50 : 38;
 const EXCERPT_CHARS = 240;
 const rowsBox = byId("rows");
 let listed = [];
@@ -40,6 +40,11 @@ function markCell(row) {
   return [glyph(mark), el("span.unseen", MARKS[mark]), el("span", words)];
 }
 
+function chooseRow(row) {
+  update({ row });
+  keepInSight(byId(`row-${row}`));
+}
+
 function tableRow(row, position) {
   const { id, text } = state.records[row];
   const attributes = {
@@ -49,7 +54,7 @@ function tableRow(row, position) {
     "aria-posinset": position + 1,
     "aria-setsize": listed.length,
     "--position": position,
-    onclick: () => update({ row }),
+    onclick: () => chooseRow(row),
   };
   return el(
     ".row",
@@ -91,7 +96,7 @@ painters.push(({ changed }) => {
   rowsBox.style.setProperty("--rows", Math.max(listed.length, 2));
   rowsBox.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
   if (changed("focus", "query", "order")) rowsBox.scrollTop = 0;
-  if (changed("row")) scrollToChosen();
+  if (changed("row", "ownPlan")) scrollToChosen();
   if (changed("records")) {
     const longest = scene.rows.reduce((most, row) => Math.max(most, state.records[row].id.length), 3);
     const widestScore = Math.max(...scene.sheet.scores.map((score) => String(score).length), 4);
@@ -119,7 +124,7 @@ rowsBox.addEventListener("keydown", (event) => {
   const step = { ...steps, End: Infinity, Home: -Infinity }[event.key];
   if (!step || !listed.length) return;
   event.preventDefault();
-  update({ row: listed[clamp(listed.indexOf(state.row) + step, 0, listed.length - 1)] });
+  chooseRow(listed[clamp(listed.indexOf(state.row) + step, 0, listed.length - 1)]);
 });
 
 byId("search").addEventListener("input", ({ target }) => update({ query: target.value }));
@@ -127,5 +132,5 @@ byId("search").addEventListener("keydown", (event) => {
   if (!["Enter", "ArrowDown"].includes(event.key) || !listed.length) return;
   event.preventDefault();
   rowsBox.focus();
-  update({ row: listed[0] });
+  chooseRow(listed[0]);
 });
