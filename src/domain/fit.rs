@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CriterionKey, JudgeName, Level, Row};
+use super::{BoardId, CriterionKey, JudgeName, Level, Row};
 
 /// Frozen with a version, so that later records are placed without moving anyone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,17 @@ pub struct Fit {
     /// Without it, a text's estimate is its mean rating or its jury's vote.
     pub strengths: Option<StrengthModel>,
     pub calibration: Option<Calibration>,
+}
+
+impl Fit {
+    /// The judges that passed the gate.
+    pub fn passing(&self) -> impl Iterator<Item = &JudgeName> {
+        self.judges.iter().filter(|judge| judge.passed).map(|judge| &judge.name)
+    }
+
+    pub fn passed(&self, judge: &JudgeName) -> bool {
+        self.passing().any(|passing| passing == judge)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +142,9 @@ pub struct JudgeStanding {
     pub kappa_lower_bound: Option<f64>,
     /// For a judge still in doubt, about how many more random labels would settle it.
     pub more_labels: Option<u32>,
+    /// The earlier board that these figures come from, if they are not this board's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub relied_on: Option<BoardId>,
 }
 
 /// What a judge must show on random labels before it may vote.

@@ -9,7 +9,12 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BoardId, Brief, JudgeName, JudgeStanding, Method, Scale, TextNo};
+use super::{BoardId, Brief, Digest, JudgeName, JudgeStanding, Method, Scale, TextNo};
+
+/// A jury has this many judges, unless more models are named.
+pub const JURY_SIZE: usize = 3;
+/// The ways in which one model is asked when it must stand for several judges.
+const ANGLES: [&str; JURY_SIZE] = ["direct", "examiner", "reader"];
 
 /// One criterion with ordered options: the name of a preset, or a rubric of one's own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,11 +57,21 @@ pub struct Jury {
     pub preset: Option<Preset>,
     /// What judges are told, in place of the preset's words or a model's expansion of the task.
     pub prompt: Option<String>,
-    /// The configured models that judge. Empty takes the first three.
+    /// The configured models that judge. Left empty, up to three are chosen when the board is made.
     pub models: Vec<String>,
+    /// Stands for the models and prompt templates as they were when the board was made.
+    pub fingerprint: Option<Digest>,
     /// How many random records people label before the gate is first tried.
     pub sample: Option<u32>,
     pub precedent: Option<Precedent>,
+}
+
+/// A judge that can be asked: a model, and the way it is told to go about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Seat {
+    pub judge: JudgeName,
+    pub model: String,
+    pub angle: &'static str,
 }
 
 /// How the same judges fared under the same rubric on an earlier board.
@@ -178,9 +193,35 @@ impl Jury {
     pub fn by_claims(&self) -> bool {
         self.preset == Some(Preset::Accuracy)
     }
+
+    /// A seat for each model. Too few models take further seats, with other prompts.
+    pub fn seats(&self) -> Vec<Seat> {
+        let count = self.models.len();
+        let seat = |(at, model): (usize, &String)| {
+            let (angle, shared) = (ANGLES[at / count], at % count + count < JURY_SIZE);
+            let judge = if shared { format!("{model}/{angle}") } else { model.clone() };
+            Seat { judge: judge.into(), model: model.clone(), angle }
+        };
+        self.models.iter().cycle().take(count.max(JURY_SIZE)).enumerate().map(seat).collect()
+    }
+
+    /// Says so when judges share a model, since they will then share its blind spots.
+    pub fn note_on_shared_models(&self) -> Option<String> {
+        let models = match self.models.as_slice() {
+            [only] => format!("one model, {only}, with three different prompts"),
+            [first, second] => format!("{second}, and {first} with two different prompts"),
+            _ => return None,
+        };
+        Some(format!("The judges are {models}. Different models would err more independently."))
+    }
 }
 
 impl JuryEvidence {
+    /// The names of the knowledge base's documents.
+    pub fn documents(&self) -> Vec<&Arc<str>> {
+        self.knowledge.iter().map(|passage| &passage.source).dedup().collect()
+    }
+
     /// In the order of the answer.
     pub fn claims(&self, text: TextNo) -> &[Claim] {
         self.claims.get(&text).map_or(&[], Vec::as_slice)
@@ -204,14 +245,16 @@ impl JuryEvidence {
         }
     }
 
-    /// The knowledge base and the claims outlast any rubric. The rest needs the same one.
+    /// The knowledge base outlasts any rubric. The rest needs the same one.
     pub(super) fn carried_over(&self, same_rubric: bool) -> Vec<JuryFact> {
         let mut facts = self.knowledge.iter().cloned().map(JuryFact::Known).collect_vec();
-        facts.extend(self.expansion.clone().filter(|_| same_rubric).map(JuryFact::Expanded));
+        if !same_rubric {
+            return facts;
+        }
+        facts.extend(self.expansion.clone().map(JuryFact::Expanded));
         for &text in self.claims.keys().sorted() {
             facts.extend(self.claims(text).iter().map(|it| JuryFact::Claimed(text, it.clone())));
-            let checks = self.checks(text).iter().filter(|_| same_rubric);
-            facts.extend(checks.map(|check| JuryFact::Checked(text, check.clone())));
+            facts.extend(self.checks(text).iter().map(|it| JuryFact::Checked(text, it.clone())));
         }
         facts
     }

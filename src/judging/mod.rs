@@ -8,6 +8,7 @@ mod compare;
 mod criteria;
 mod describe;
 mod desk;
+pub mod jury;
 mod room;
 mod round;
 mod rubric;
@@ -96,7 +97,7 @@ pub fn next_round(
         (Goal::Measure(criteria), _) => criteria::next_measurement(&desk, criteria),
         (_, Method::Compare) => compare::next_round(&desk, goal),
         (_, Method::Rubric) => rubric::next_round(&desk, goal),
-        (_, Method::Jury) => Ok(None),
+        (_, Method::Jury) => jury::next_round(panel, board, goal),
     }
 }
 
@@ -107,7 +108,7 @@ pub fn forecast(panel: &Panel, board: &Board, goal: &Goal) -> Result<Forecast, J
         (Goal::Measure(criteria), _) => criteria::forecast_measurement(&desk, criteria),
         (_, Method::Compare) => compare::forecast(&desk, goal),
         (_, Method::Rubric) => rubric::forecast(&desk, goal),
-        (_, Method::Jury) => Ok(Forecast::default()),
+        (_, Method::Jury) => jury::forecast(panel, board, goal),
     }
 }
 

@@ -92,6 +92,11 @@ impl Model {
         &self.0.profile
     }
 
+    /// Changes with anything about the model that could change its answers.
+    pub fn identity(&self) -> Digest {
+        self.0.identity
+    }
+
     pub fn usage(&self) -> Usage {
         self.0.gate.add_load(*lock(&self.0.usage))
     }

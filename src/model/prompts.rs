@@ -63,7 +63,7 @@ impl Prompts {
     }
 
     /// The text of every template in a folder, in a fixed order.
-    pub(super) fn sources(&self, folder: &str) -> String {
+    pub fn sources(&self, folder: &str) -> String {
         let inside = self.0.templates().filter(|(name, _)| name.starts_with(folder));
         inside.map(|(_, template)| template.source().to_owned()).sorted().collect()
     }

@@ -49,7 +49,7 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
         }
         Method::Jury => {
             let fit = jury::fit(board, &texts, &signals);
-            let judges = jury::passing(&fit.judges).into_iter().cloned().collect();
+            let judges = fit.passing().cloned().collect();
             (fit, judges, board.consensus())
         }
     };
@@ -91,18 +91,19 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
     if board.brief.method != Method::Jury {
         labels = taught;
     }
-    take_labels(board, &labels, &mut fit.estimates, |_| true);
+    take_labels(board, &labels, &mut fit.estimates);
     fit
 }
 
 /// Every text's estimate, by text number: the stored ones, then later arrivals placed by the
 /// frozen fit. A text that had no evidence at the time of the fit counts as an arrival.
+/// On a jury board a label wins, whenever it was given.
 pub fn estimates<'a>(board: &Board, fit: &'a Fit) -> Cow<'a, [Estimate]> {
     let unknown = Estimate::Withheld(Withheld::NoEvidence);
     let is_new = |text: TextNo| fit.estimates.get(text.index()).is_none_or(|&e| e == unknown);
     let all = (0..board.records.text_count()).map(TextNo::at);
     let arrivals = all.filter(|&text| is_new(text)).collect_vec();
-    if arrivals.is_empty() {
+    if arrivals.is_empty() && board.brief.method != Method::Jury {
         return Cow::Borrowed(&fit.estimates);
     }
     let width = board.scale().width();
@@ -129,7 +130,7 @@ pub fn estimates<'a>(board: &Board, fit: &'a Fit) -> Cow<'a, [Estimate]> {
         estimates[text.index()] = estimate;
     }
     if board.brief.method == Method::Jury {
-        take_labels(board, &board.consensus(), &mut estimates, is_new);
+        take_labels(board, &board.consensus(), &mut estimates);
     }
     Cow::Owned(estimates)
 }
@@ -181,15 +182,9 @@ fn cap(estimate: &mut Estimate, ceiling: Option<f64>) {
 }
 
 /// Twins with different labels stand at the middle one.
-fn take_labels(
-    board: &Board,
-    labels: &[Consensus],
-    estimates: &mut [Estimate],
-    open: impl Fn(TextNo) -> bool,
-) {
+fn take_labels(board: &Board, labels: &[Consensus], estimates: &mut [Estimate]) {
     let on_text = |label: &Consensus| Some((board.records.get(label.row).text?, label.level));
-    let given =
-        labels.iter().filter_map(on_text).filter(|&(text, _)| open(text)).sorted().collect_vec();
+    let given = labels.iter().filter_map(on_text).sorted().collect_vec();
     for twins in given.chunk_by(|a, b| a.0 == b.0) {
         let (text, level) = twins[(twins.len() - 1) / 2];
         let strength = estimates[text.index()].strength();

@@ -18,7 +18,7 @@ const DRAWS: usize = 1000;
 /// The imagined labels, spread evenly over the confusion table, that keep a short run of luck from passing.
 const PRIOR_LABELS: f64 = 2.0;
 /// About the fewest labels on which a good judge passes.
-const FEWEST_LABELS: usize = 20;
+pub(super) const FEWEST_LABELS: usize = 20;
 /// A judge that would need more labels than this is as good as level with the threshold.
 const MOST_MORE_LABELS: f64 = 1000.0;
 /// How much kappa a cheaper jury may lose against all the passing judges together.
@@ -60,6 +60,7 @@ pub fn standing(
         kappa,
         kappa_lower_bound: bounds.map(|(low, _)| low),
         more_labels,
+        relied_on: None,
     }
 }
 
@@ -71,7 +72,7 @@ pub fn cheapest_jury(board: &Board, fit: &Fit, costs: &HashMap<JudgeName, f64>) 
     let cost = |jury: &[&JudgeName]| -> f64 {
         jury.iter().map(|&judge| costs.get(judge).unwrap_or(&dearest)).sum()
     };
-    let mut all = passing(&fit.judges);
+    let mut all = fit.passing().collect_vec();
     all.sort_by(|a, b| cost(&[a]).total_cmp(&cost(&[b])));
     let (signals, sample) = (Signals::new(board, |_| true), random_labels(board));
     let tried = |jury: &[&JudgeName]| {
@@ -96,9 +97,12 @@ pub(super) fn fit(board: &Board, texts: &[TextNo], signals: &Signals) -> Fit {
     let gated = |judge: JudgeName| {
         let rated = |&(text, label)| Some((label, ballot(&judge, signals, text)?));
         let pairs = sample.iter().filter_map(rated).collect_vec();
-        standing(judge, &pairs, width, board.brief.gate)
+        let own = standing(judge, &pairs, width, board.brief.gate);
+        relied_on(board, &own).unwrap_or(own)
     };
-    let judges = signals.judges().into_iter().map(gated).collect_vec();
+    let earlier = board.brief.jury.precedent.iter().flat_map(|precedent| &precedent.judges);
+    let names = signals.judges().into_iter().chain(earlier.map(|judge| judge.name.clone()));
+    let judges = names.sorted().dedup().map(gated).collect_vec();
     let mut estimates = vec![Estimate::Withheld(Withheld::NoEvidence); board.records.text_count()];
     for (text, estimate) in texts.iter().zip(place(&judges, texts, signals, width)) {
         estimates[text.index()] = estimate;
@@ -112,15 +116,22 @@ pub(super) fn place(
     signals: &Signals,
     width: usize,
 ) -> Vec<Estimate> {
-    let jury = passing(judges);
+    let jury = judges.iter().filter(|judge| judge.passed).map(|judge| &judge.name).collect_vec();
     texts.iter().map(|&text| vote(&jury, signals, text, width)).collect()
 }
 
-pub(super) fn passing(judges: &[JudgeStanding]) -> Vec<&JudgeName> {
-    judges.iter().filter(|judge| judge.passed).map(|judge| &judge.name).collect()
+/// A judge's standing on an earlier board holds until this board's labels pass it or speak against it.
+fn relied_on(board: &Board, own: &JudgeStanding) -> Option<JudgeStanding> {
+    let (precedent, gate) = (board.brief.jury.precedent.as_ref()?, board.brief.gate);
+    let earlier = precedent.judges.iter().find(|judge| judge.name == own.name)?;
+    let under = |figure: Option<f64>, least: Option<f64>| figure.is_some() && figure <= least;
+    let refuted = own.labels as usize >= FEWEST_LABELS
+        && (under(own.kappa, gate.kappa) || under(own.macro_f1, Some(gate.macro_f1)));
+    let relied_on = earlier.relied_on.clone().or(Some(precedent.board.clone()));
+    (!own.passed && !refuted).then(|| JudgeStanding { relied_on, ..earlier.clone() })
 }
 
-fn random_labels(board: &Board) -> Vec<(TextNo, Level)> {
+pub(super) fn random_labels(board: &Board) -> Vec<(TextNo, Level)> {
     let random = board.consensus().into_iter().filter(|label| label.random);
     random.filter_map(|label| Some((board.records.get(label.row).text?, label.level))).collect()
 }

@@ -6,9 +6,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use itertools::Itertools;
 
 use super::agreement::moments;
-use super::{Agreement, confidence, estimates};
+use super::{Agreement, confidence, estimates, jury_sample};
 use crate::domain::{
-    Board, Consensus, Digest, Estimate, Label, Level, Outcome, Person, Row, TextNo, Withheld,
+    Board, Consensus, Digest, Estimate, Label, Level, Method, Outcome, Person, Row, TextNo,
+    Withheld,
 };
 
 /// Of every ten records in a queue, this one is shared with other people.
@@ -105,6 +106,10 @@ pub fn review_queue(
     let mut done: HashSet<TextNo> = given().filter_map(|l| board.records.get(l.row).text).collect();
 
     let own_seed = Digest::of([person.id.as_str()]).seed();
+    let is_jury = board.brief.method == Method::Jury;
+    // Only random labels can get a judge through the gate, and the judges have rated these.
+    let gating = is_jury && outcome.fit.passing().next().is_none();
+    let rated = if gating { jury_sample::gate_sample(board) } else { HashSet::new() };
     let (mut random, mut shared, mut instructive) = (Vec::new(), Vec::new(), Vec::new());
     for (row, record) in board.records.live() {
         let Some((text, content)) = record.text.zip(board.records.text_of(row)) else { continue };
@@ -112,7 +117,12 @@ pub fn review_queue(
         let labels = board.labels.of(row);
         // Records that others were given for being instructive stay in the draw, or it would be biased.
         let sampled = labels.iter().any(|label| label.random);
-        random.push((u8::from(sampled), draw(own_seed), row, text));
+        random.push((
+            2 * u8::from(sampled) + u8::from(!rated.contains(&text)),
+            draw(own_seed),
+            row,
+            text,
+        ));
         if sampled || labels.is_empty() {
             shared.push((u8::from(!sampled), draw(0), row, text));
         }
@@ -123,6 +133,10 @@ pub fn review_queue(
             instructive.push((u8::MAX - (doubt * 10.0) as u8, draw(!own_seed), row, text));
         }
     }
+    let is_split =
+        |text: TextNo| estimates[text.index()] == Estimate::Withheld(Withheld::SplitVote);
+    let splits =
+        instructive.iter().filter(|it| is_split(it.3) && outcome.score(it.2).is_none()).count();
     let [mut random, mut shared, mut instructive] = [random, shared, instructive]
         .map(|list| list.into_iter().sorted_unstable().map(|(_, _, row, text)| (row, text)));
     let next = |turn: usize| {
@@ -130,6 +144,8 @@ pub fn review_queue(
             list.filter(|&(_, text)| done.insert(text)).map(|(row, _)| row).next()
         };
         let special = match turn % 10 {
+            _ if gating => None,
+            _ if turn < first_turn + splits => take(&mut instructive).map(|row| (row, false)),
             SHARED_TURN => take(&mut shared).map(|row| (row, true)),
             turn if INSTRUCTIVE_TURNS.contains(&turn) => {
                 take(&mut instructive).map(|row| (row, false))
@@ -146,8 +162,13 @@ fn unaided_scores(board: &Board, outcome: &Outcome, labels: &[Consensus]) -> Has
     let held_out: HashMap<Row, Level> = outcome.fit.held_out.iter().copied().collect();
     let estimates = estimates(board, &outcome.fit);
     let unaided = |row: Row| {
-        let took_label = estimates[board.records.get(row).text?.index()].is_label();
-        held_out.get(&row).copied().or(outcome.score(row).filter(|_| !took_label))
+        let text = board.records.get(row).text?.index();
+        let own = || match outcome.fit.estimates.get(text) {
+            _ if !estimates[text].is_label() => outcome.score(row),
+            // A jury's vote, which a later label has overruled.
+            fitted => fitted.filter(|it| !it.is_label())?.nearest(board.scale().width()),
+        };
+        held_out.get(&row).copied().or_else(own)
     };
     labels.iter().filter_map(|label| Some((label.row, unaided(label.row)?))).collect()
 }

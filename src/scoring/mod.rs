@@ -9,6 +9,7 @@ mod estimate;
 #[cfg(test)]
 mod fixtures;
 mod jury;
+mod jury_sample;
 pub mod labels;
 pub mod pairs;
 mod placement;
@@ -24,3 +25,4 @@ mod strengths;
 pub use agreement::{Agreement, agreement, confidence, spearman};
 pub use estimate::{Basis, estimates, fit, usable_comparisons};
 pub use jury::{cheapest_jury, standing};
+pub use jury_sample::{gate_sample, labels_at_next_trial};
