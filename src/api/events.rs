@@ -18,7 +18,7 @@ use super::extract::{BoardPath, Caller, Path, Query};
 use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{Error, News};
-use crate::domain::{Notice, NoticeNo};
+use crate::domain::{BoardId, Notice, NoticeNo};
 
 pub const EVENT_STREAM: &str = "text/event-stream";
 
@@ -29,10 +29,11 @@ struct Since {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct BoardEvent {
-    number: NoticeNo,
+pub struct BoardEvent {
+    pub board: BoardId,
+    pub number: NoticeNo,
     #[serde(flatten)]
-    notice: Notice,
+    pub notice: Notice,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -73,7 +74,11 @@ async fn events(
     if !text(header::ACCEPT.as_str()).is_some_and(|accept| accept.contains(EVENT_STREAM)) {
         let first = paging.start()?.map(NoticeNo).or(from).unwrap_or_default();
         let notices = app.boards.notices(&actor, &id, first)?;
-        let all = notices.into_iter().map(|(number, notice)| BoardEvent { number, notice });
+        let all = notices.into_iter().map(|(number, notice)| BoardEvent {
+            board: id.clone(),
+            number,
+            notice,
+        });
         let (events, next_cursor) = paging.cut(all, |event| event.number);
         return Ok(Json(Events { events, next_cursor }).into_response());
     }
@@ -84,20 +89,29 @@ async fn events(
     let from = last.map(|last| NoticeNo(last.saturating_add(1))).or(from);
     // A token that is revoked hears no more.
     let events = app.boards.follow(&actor, &id, from)?.scan((), move |(), news| {
-        future::ready(app.authenticate(&headers).and(news).ok().map(as_event))
+        future::ready(app.authenticate(&headers).and(news).ok().map(|news| as_event(&id, news)))
     });
     Ok(Sse::new(events).keep_alive(KeepAlive::new()).into_response())
 }
 
-fn as_event(news: News) -> std::result::Result<sse::Event, axum::Error> {
+fn as_event(id: &BoardId, news: News) -> std::result::Result<sse::Event, axum::Error> {
     let event = sse::Event::default();
     match news {
         News::Notice(number, notice) => {
-            let data = serde_json::json!(BoardEvent { number, notice });
-            let name = data["type"].as_str().unwrap_or_default();
-            event.id(number.to_string()).event(name).json_data(&data)
+            let event = event.id(number.to_string()).event(notice.kind());
+            event.json_data(BoardEvent { board: id.clone(), number, notice })
         }
         News::Progress(progress) => event.event("progress").json_data(progress),
         News::Changed => Ok(event.comment("changed")),
+    }
+}
+
+impl BoardEvent {
+    pub fn types() -> Vec<String> {
+        let schema = schemars::schema_for!(Notice).to_value();
+        let variants = schema["oneOf"].as_array().into_iter().flatten();
+        variants
+            .filter_map(|variant| Some(variant["properties"]["type"]["const"].as_str()?.to_owned()))
+            .collect()
     }
 }

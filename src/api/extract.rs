@@ -16,8 +16,8 @@ use tokio::task::block_in_place;
 
 use super::App;
 use super::problem::{Problem, Result};
-use crate::boards::{self, Error};
-use crate::domain::{Actor, BoardId, Digest};
+use crate::boards::Error;
+use crate::domain::{Actor, BoardId};
 
 pub const SECURITY: &str = "token";
 
@@ -45,18 +45,8 @@ pub enum Made<T> {
 impl FromRequestParts<App> for Caller {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Ok(Self(app.authenticate(&parts.headers)?))
-    }
-}
-
-impl App {
-    pub(super) fn authenticate(&self, headers: &HeaderMap) -> boards::Result<Actor> {
-        let secret = bearer(headers).ok_or(Error::Unauthenticated)?;
-        if self.operator_tokens.contains(&Digest::of([secret])) {
-            return Ok(Actor::operator());
-        }
-        self.boards.authenticate(secret)
+    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
+        Ok(Self(parts.extensions.get().cloned().ok_or(Error::Unauthenticated)?))
     }
 }
 

@@ -2,12 +2,12 @@
 
 use aide::OperationInput;
 use aide::generate::GenContext;
-use aide::openapi::Operation;
+use aide::openapi::{Operation, ReferenceOr};
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::extract::Body;
 use super::problem::{Problem, Result};
@@ -78,5 +78,11 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonOrForm<T> {
 impl<T: JsonSchema> OperationInput for JsonOrForm<T> {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
         Body::<T>::operation_input(context, operation);
+        let file = json!({"type": "string", "format": "binary"});
+        let form = json!({"schema": {"type": "object", "properties": {"file": file}}});
+        if let Some(ReferenceOr::Item(body)) = &mut operation.request_body {
+            let form = serde_json::from_value(form).expect("this is a media type object");
+            body.content.insert("multipart/form-data".to_owned(), form);
+        }
     }
 }

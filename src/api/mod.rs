@@ -2,13 +2,17 @@
 
 mod attach;
 mod boards;
+mod document;
 mod download;
 mod events;
 mod extract;
 mod form;
+mod gate;
+mod idempotency;
 mod jobs;
 mod labels;
 mod messages;
+mod metrics;
 mod page;
 mod paging;
 mod plans;
@@ -18,14 +22,17 @@ mod reading;
 mod records;
 mod summary;
 mod tokens;
+mod webhooks;
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use aide::axum::ApiRouter;
 use aide::axum::routing::get_with;
-use aide::openapi::{OpenApi, SecurityScheme};
 use axum::extract::DefaultBodyLimit;
-use axum::{Json, Router, routing};
+use axum::{Json, Router, middleware};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tower_http::catch_panic::CatchPanicLayer;
@@ -38,22 +45,29 @@ pub use download::NOTE_HEADER;
 pub use events::EVENT_STREAM;
 use problem::Problem;
 pub use summary::Summary;
+pub use webhooks::{Webhook, WebhookSettings};
 
 #[derive(Clone)]
 struct App {
     boards: Boards,
     agent: Agent,
     operator_tokens: Arc<[Digest]>,
+    rate: Arc<gate::RateLimit>,
+    keys: Arc<idempotency::Keys>,
+    /// How many have been answered, by route and status.
+    requests: Arc<Mutex<BTreeMap<(String, u16), u64>>>,
 }
 
 pub struct Settings {
     /// The hashes of the tokens that are the operator's, and are not stored.
     pub operator_tokens: Vec<Digest>,
+    /// For each caller.
+    pub requests_per_minute: NonZeroU32,
 }
 
 impl Settings {
     pub fn for_operator(token: &str) -> Self {
-        Self { operator_tokens: vec![Digest::of([token])] }
+        Self { operator_tokens: vec![Digest::of([token])], requests_per_minute: NonZeroU32::MAX }
     }
 }
 
@@ -63,9 +77,14 @@ struct Health {
 }
 
 pub fn router(agent: Agent, settings: Settings) -> Router {
-    let operator_tokens = settings.operator_tokens.into();
-    let app = App { boards: agent.boards().clone(), agent, operator_tokens };
-    let mut document = OpenApi::default();
+    let app = App {
+        boards: agent.boards().clone(),
+        agent,
+        operator_tokens: settings.operator_tokens.into(),
+        rate: gate::RateLimit::new(settings.requests_per_minute).into(),
+        keys: Arc::default(),
+        requests: Arc::default(),
+    };
     let routes = ApiRouter::new()
         .api_route(
             "/healthz",
@@ -87,25 +106,15 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(download::routes())
         .merge(summary::routes())
         .merge(page::routes())
-        .finish_api_with(&mut document, |api| {
-            let bearer = SecurityScheme::Http {
-                scheme: "bearer".into(),
-                bearer_format: None,
-                description: None,
-                extensions: Default::default(),
-            };
-            api.title("weighin")
-                .version(env!("CARGO_PKG_VERSION"))
-                .security_scheme(extract::SECURITY, bearer)
-        });
-    let document = Arc::new(document);
-    routes
-        .route("/openapi.json", routing::get(async move || Json(document)))
+        .merge(metrics::routes());
+    document::serve_with(routes)
         .fallback(async || Problem::no_route())
         .method_not_allowed_fallback(async || Problem::no_method())
         .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
+        .layer(middleware::from_fn_with_state(app.clone(), idempotency::once))
         .layer(CatchPanicLayer::custom(|_| {
             axum::response::IntoResponse::into_response(Problem::internal("panic"))
         }))
+        .layer(middleware::from_fn_with_state(app.clone(), gate::pass))
         .with_state(app)
 }

@@ -1,5 +1,7 @@
 //! Errors as RFC 9457 problem details.
 
+use std::num::NonZeroU32;
+
 use aide::OperationOutput;
 use aide::generate::GenContext;
 use aide::openapi::{self, Operation};
@@ -11,6 +13,7 @@ use serde::Serialize;
 
 use crate::boards::{Error, Fault};
 use crate::domain::PlanNo;
+use crate::files::MAX_UPLOAD_BYTES;
 
 const MEDIA_TYPE: &str = "application/problem+json";
 
@@ -46,11 +49,23 @@ impl Problem {
 
     /// A request that axum could not take apart.
     pub fn rejected(status: StatusCode, detail: String) -> Self {
-        Self::new(
-            status,
-            if status == StatusCode::PAYLOAD_TOO_LARGE { "too_large" } else { "invalid_request" },
-            detail,
-        )
+        match status {
+            StatusCode::PAYLOAD_TOO_LARGE => Self::too_large(),
+            _ => Self::new(status, "invalid_request", detail),
+        }
+    }
+
+    pub fn too_large() -> Self {
+        let megabytes = MAX_UPLOAD_BYTES >> 20;
+        let detail = format!("a request may hold at most {megabytes} MB. Send it in parts");
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", detail)
+    }
+
+    pub fn too_fast(per_minute: NonZeroU32, wait_seconds: u64) -> Self {
+        let detail = format!(
+            "a token may make {per_minute} requests a minute. Try again in {wait_seconds} s"
+        );
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", detail)
     }
 
     pub fn no_route() -> Self {
@@ -117,20 +132,14 @@ impl IntoResponse for Problem {
 impl OperationOutput for Problem {
     type Inner = Self;
 
-    fn inferred_responses(
+    fn operation_response(
         context: &mut GenContext,
         operation: &mut Operation,
-    ) -> Vec<(Option<openapi::StatusCode>, openapi::Response)> {
-        let responses = Json::<Self>::operation_response(context, operation).into_iter();
-        let as_problem = |mut response: openapi::Response| {
-            response.description = "The request failed".to_owned();
-            response.content = response
-                .content
-                .into_values()
-                .map(|content| (MEDIA_TYPE.to_owned(), content))
-                .collect();
-            (None, response)
-        };
-        responses.map(as_problem).collect()
+    ) -> Option<openapi::Response> {
+        let mut response = Json::<Self>::operation_response(context, operation)?;
+        response.description = "The request failed".to_owned();
+        let content = response.content.into_values();
+        response.content = content.map(|content| (MEDIA_TYPE.to_owned(), content)).collect();
+        Some(response)
     }
 }

@@ -259,6 +259,7 @@ impl Boards {
                 steering::apply(&board, &trial.outcome, &[Action::Refit(Refit {})], &by)?.outcome
             }
         };
+        self.stopwatch.solved(&outcome);
         let solution =
             transaction.add_outcome(trial.as_ref(), transaction.state.brief(), outcome)?;
         let version = add_version(transaction, solution, None, by, None);

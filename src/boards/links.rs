@@ -35,7 +35,7 @@ pub struct Link {
 
 /// Someone who came by a link that is still good.
 pub struct Visit {
-    pub(super) board: BoardId,
+    pub board: BoardId,
     /// The link does no more than they still may.
     pub(super) giver: Actor,
     /// The author of the plans made through it.
@@ -70,7 +70,7 @@ impl Boards {
             for old in self.link_entries(id)?.iter().filter(|entry| entry.expires <= now) {
                 transaction.batch.remove(&shelf(id).at(old.hash));
             }
-            let secret = format!("{id}.{}", hex::encode(rand::random::<[u8; 20]>()));
+            let secret = format!("{id}.{}", super::new_secret());
             let expires = now.saturating_add(*link_lifetime).unwrap_or(Timestamp::MAX);
             let entry = Entry { hash: Digest::of([&secret]), giver: actor.clone(), expires };
             transaction.batch.put(&shelf(id).at(entry.hash), &entry);

@@ -29,13 +29,16 @@ mod purse;
 mod receipts;
 mod refits;
 mod removal;
+mod repeats;
 mod rules;
 mod runner;
 mod scores;
 mod sharing;
 mod slots;
 mod stash;
+mod subscribers;
 mod tokens;
+mod vitals;
 mod watches;
 
 use std::collections::HashMap;
@@ -68,9 +71,12 @@ pub use previews::*;
 pub use receipts::Receipt;
 pub use refits::ENOUGH_TO_LEARN;
 pub use removal::MAX_RECORDS_REMOVED;
+pub use repeats::*;
 pub use rules::*;
 pub use scores::*;
+pub use subscribers::*;
 pub use tokens::*;
+pub use vitals::*;
 pub use watches::{MAX_WATCHES, NewWatch, Watching};
 
 pub use crate::scoring::Agreement;
@@ -92,6 +98,7 @@ pub struct Boards {
     workers: Arc<runner::Workers>,
     events: broadcast::Sender<Event>,
     site: Arc<OnceLock<Site>>,
+    stopwatch: Arc<vitals::Stopwatch>,
     tasks: TaskTracker,
     stopping: CancellationToken,
 }
@@ -149,6 +156,7 @@ impl Boards {
             workers: Arc::default(),
             events: broadcast::Sender::new(1024),
             site: Arc::default(),
+            stopwatch: Arc::default(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
         })
@@ -192,6 +200,9 @@ impl Boards {
     }
 
     fn broadcast(&self, board: &BoardId, news: News) {
+        if let News::Notice(number, notice) = &news {
+            tracing::info!(%board, number = number.0, event = notice.kind(), "event");
+        }
         // It is no fault that nobody is listening.
         let _ = self.events.send(Event { board: board.clone(), news });
     }

@@ -200,6 +200,7 @@ impl Boards {
         let (parent, outcome, changes, notes) = match &mut plan.proposal {
             Proposal::Actions(actions) => {
                 let solved = steering::apply(&board, &before.outcome, actions, &plan.by)?;
+                self.stopwatch.solved(&solved.outcome);
                 *actions = solved.actions;
                 (
                     before.clone(),

@@ -36,6 +36,7 @@ impl Boards {
             // Their rounds hold the texts. They start again from what is left.
             self.workers.stop_all(id);
             transaction.erase(&rows)?;
+            self.forget_replies(id)?;
             Ok(ids.len())
         })
     }

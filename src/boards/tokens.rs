@@ -1,6 +1,7 @@
 //! Bearer tokens. Only their hashes are kept.
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
@@ -8,6 +9,9 @@ use tokio::task::block_in_place;
 use super::{Boards, Error, Result};
 use crate::domain::{Actor, ActorId, Digest, Person, Role};
 use crate::store::{Batch, Shelf};
+
+const SECRET_PREFIX: &str = "wi_";
+const SECRET_BYTES: usize = 24;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Token {
@@ -28,12 +32,17 @@ struct Entry {
 impl Boards {
     /// Returns the secret, which cannot be read again.
     pub fn create_token(&self, actor: &Actor, name: &str, role: Role) -> Result<(Token, String)> {
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _naming = block_in_place(|| ONE_AT_A_TIME.lock());
         let usable = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         if self.tokens(actor)?.iter().any(|token| token.name == name) {
             return Err(Error::Conflict(format!("there is already a token named {name}")));
-        } else if !(1..=64).contains(&name.len()) || !name.chars().all(usable) {
+        } else if !(1..=64).contains(&name.len())
+            || !name.chars().all(usable)
+            || name.starts_with('.')
+        {
             return Err(Error::Invalid(
-                "a token's name is 1 to 64 letters, digits, dots, dashes or underscores".to_owned(),
+                "a token's name is 1 to 64 letters, digits, dots, dashes or underscores, and starts with no dot".to_owned(),
             ));
         }
         let secret = new_secret();
@@ -75,8 +84,14 @@ impl Boards {
     }
 }
 
+/// Every secret that weighin makes has this form, so that it can be told from other text.
 pub fn new_secret() -> String {
-    format!("wi_{}", hex::encode(rand::random::<[u8; 24]>()))
+    format!("{SECRET_PREFIX}{}", hex::encode(rand::random::<[u8; SECRET_BYTES]>()))
+}
+
+pub(super) fn holds_secret(text: &str) -> bool {
+    let digits = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count();
+    text.split(SECRET_PREFIX).skip(1).any(|rest| digits(rest) >= 2 * SECRET_BYTES)
 }
 
 fn shelf() -> Shelf<Entry> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -11,8 +12,11 @@ use serde::Deserialize;
 
 use super::client::Door;
 use super::page_settings::PageSettings;
+use crate::api::WebhookSettings;
 use crate::boards::{Boards, Spending};
 use crate::model::{ModelEnvironment, ModelSettings, Models, Prompts};
+
+const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(30_000).unwrap();
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +30,9 @@ pub struct Config {
     pub models: BTreeMap<String, ModelSettings>,
     pub page: PageSettings,
     pub spending: Spending,
+    /// For each token.
+    pub requests_per_minute: NonZeroU32,
+    pub webhooks: Vec<WebhookSettings>,
     pub chat: crate::chat::Settings,
 }
 
@@ -39,6 +46,8 @@ impl Default for Config {
             models: BTreeMap::new(),
             page: PageSettings::default(),
             spending: Spending::default(),
+            requests_per_minute: REQUESTS_PER_MINUTE,
+            webhooks: Vec::new(),
             chat: Default::default(),
         }
     }

@@ -7,6 +7,7 @@ mod client;
 mod config;
 mod doctor;
 mod init;
+mod logs;
 mod page_settings;
 mod score;
 mod serve;
@@ -17,7 +18,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 
 pub use config::Config;
 
@@ -32,6 +32,8 @@ struct Cli {
     /// Where boards are kept [default: weighin in your data folder]
     #[arg(long, global = true, env = "WEIGHIN_DATA_DIR", value_name = "FOLDER")]
     data_dir: Option<PathBuf>,
+    #[command(flatten)]
+    logs: logs::Options,
 }
 
 #[derive(Subcommand)]
@@ -80,13 +82,7 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<()> {
     crate::model::install_crypto();
-    let level = if matches!(cli.command, Command::Serve(_)) { "info" } else { "error" };
-    // Only weighin's own events: libraries log bodies, which hold records and secrets.
-    let filter = EnvFilter::new(format!(
-        "weighin={}",
-        std::env::var("WEIGHIN_LOG").as_deref().unwrap_or(level)
-    ));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    let _log = logs::start(&cli.logs, matches!(cli.command, Command::Serve(_)));
     let config = || Config::load(cli.config.as_deref(), cli.data_dir);
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {

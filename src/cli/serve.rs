@@ -35,11 +35,15 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     if token.is_none() {
         ensure_token(&boards)?;
     }
+    for webhook in &config.webhooks {
+        api::Webhook::start(webhook.clone(), &boards)?;
+    }
     boards.resume_jobs()?;
     let agent = Agent::new(boards.clone());
     bots.start(&agent);
     let door = Door::new(listener.local_addr()?);
     let mut settings = api::Settings::for_operator(&door.token);
+    settings.requests_per_minute = config.requests_per_minute;
     settings.operator_tokens.extend(token.map(|token| Digest::of([token])));
     let router = api::router(agent, settings);
     let _posted = door.post(&config.data_dir)?;

@@ -61,6 +61,13 @@ pub enum Notice {
     },
 }
 
+impl Notice {
+    /// Its `type` in JSON.
+    pub fn kind(&self) -> String {
+        serde_json::json!(self)["type"].as_str().unwrap_or_default().to_owned()
+    }
+}
+
 /// How far a job's current round has come. It is broadcast and never stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Progress {

@@ -187,7 +187,14 @@ fn create_private(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    builder.recursive(true).create(folder)?;
+    // An empty folder was made for weighin. One that holds other things is not ours to close.
+    #[cfg(unix)]
+    if fs::read_dir(folder)?.next().is_none() {
+        // A mounted volume may be another user's; the folders within it are private all the same.
+        let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    }
+    Ok(())
 }
 
 /// The format is a plain file, so that a newer store is refused before sled touches it.
