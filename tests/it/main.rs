@@ -4,6 +4,9 @@ mod chat;
 mod command_line;
 mod conversation;
 mod embedded;
+mod erasing;
+mod essays;
+mod file_limits;
 mod installing;
 mod model_asking;
 mod model_replies;
@@ -11,5 +14,7 @@ mod model_settings;
 mod page;
 #[cfg(unix)]
 mod page_in_browser;
+mod queue;
+mod relevance;
 mod rest;
 mod support;

@@ -60,7 +60,10 @@ async fn an_empty_board_posts_each_urgent_ticket_once_with_its_reason() {
 
     assert_eq!(post(&team, &[("T-1", "Please add a dark theme")]).await, []);
     let [alert] = &post(&team, &[("T-2", OUTAGE)]).await[..] else { panic!("one alert") };
-    assert_says(&alert.text, &["#T-2 scores 4", OUTAGE, "stands out in this record is Service Down"]);
+    assert_says(
+        &alert.text,
+        &["#T-2 scores 4", OUTAGE, "stands out in this record is Service Down"],
+    );
     assert_eq!(alert.mention.as_deref(), Some("<@&123>"));
     assert_eq!(team.model.totals().calls, 2);
 
@@ -116,7 +119,9 @@ async fn a_full_quota_demotes_no_arrival_and_a_rebalance_is_proposed() {
     assert_says(&said, &["no longer meet action 1", "Plan 3"]);
     assert_eq!(team.score("new"), 4.0);
     assert!(before.iter().all(|(id, score)| team.scores()[id] == *score));
-    assert!(team.boards().open_plans(&member("ana"), &team.board()).unwrap().iter().all(|it| !it.stale));
+    assert!(
+        team.boards().open_plans(&member("ana"), &team.board()).unwrap().iter().all(|it| !it.stale)
+    );
 
     assert_says(&team.say("ana", "approve 3").await, &["applied as v3"]);
     assert!(team.scores().values().filter(|score| **score == Some(4.0)).count() <= 2);
@@ -212,7 +217,10 @@ async fn the_model_can_only_suggest_to_spend_ping_or_erase() {
 
     team.model_will(fake_model::Reply::tool("set_budget", json!({"dollars": 7.5})));
     assert_says(&team.say("ana", "we can afford 7.50 daily").await, &["$7.50 a day"]);
-    assert_eq!(team.boards().budget(&member("ana"), &team.board()).unwrap().daily.dollars, Some(2.0));
+    assert_eq!(
+        team.boards().budget(&member("ana"), &team.board()).unwrap().daily.dollars,
+        Some(2.0)
+    );
     assert_says(&team.say("ana", "yes").await, &["Daily budget", "$7.50"]);
 
     team.model_will(fake_model::Reply::tool("archive", json!({"records": ["1"]})));
@@ -234,21 +242,24 @@ async fn a_ticket_system_runs_a_queue_over_rest() {
     let binary = Binary::with(&model);
     let server = binary.serve().await;
     let rest = &server.rest;
-    let new = json!({"task": "Urgency", "scale": {"min": 1, "max": 4}, "daily_budget": {"dollars": 2}});
+    let new =
+        json!({"task": "Urgency", "scale": {"min": 1, "max": 4}, "daily_budget": {"dollars": 2}});
     let board = rest.scored_board(new).await;
     let at = |path: &str| format!("{board}/{path}");
     let urgent = json!({"where": [[{"field": "score", "op": ">=", "value": 4}]]});
     assert_eq!(rest.post(&at("watches"), urgent).await["number"], 1);
 
     // The first batch settles the columns.
-    let ticket = |id: u32, body| json!({"id": id, "subject": "Help", "body": body, "priority": "low"});
+    let ticket =
+        |id: u32, body| json!({"id": id, "subject": "Help", "body": body, "priority": "low"});
     let records = json!({"records": [ticket(1, OUTAGE), ticket(2, "A typo on the help page")]});
     let added = rest.post(&at("records?wait=true"), records).await;
     let scores = added["scores"].as_array().unwrap();
     assert_eq!(scores.iter().map(|it| &it["score"]).collect_vec(), [4, 1]);
     assert!(scores.iter().all(|it| it["rule"].is_number()), "{added}");
     assert_says(added["notes"][0].as_str().unwrap(), &["reading \"subject\" and \"body\""]);
-    let replaced = rest.post(&at("records?wait=true"), json!({"records": [ticket(2, OUTAGE)]})).await;
+    let replaced =
+        rest.post(&at("records?wait=true"), json!({"records": [ticket(2, OUTAGE)]})).await;
     assert_eq!((&replaced["replaced"], &replaced["scores"][0]["score"]), (&json!(1), &json!(4)));
 
     let put = async |body: Value| rest.call(Method::PUT, &at("budget"), Some(body)).await;

@@ -1,0 +1,1 @@
+//! Files past a limit, through the real binary.
