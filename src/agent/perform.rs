@@ -141,8 +141,8 @@ impl Turn<'_> {
                 }),
                 ..wording::export(&boards.label_report(actor, id, None)?)
             },
-            Request::Page {} if !boards.serves_pages() => wording::page_as_file(id.clone()),
-            Request::Page {} => wording::link(&boards.create_link(actor, id)?),
+            Request::Page {} if !boards.can_link(actor, id)? => wording::page_as_file(id.clone()),
+            Request::Page {} => wording::page_as_link(id.clone()),
             Request::ClosePage {} => wording::links_ended(boards.revoke_links(actor, id)?),
             Request::Review {} => self.next_to_review(None)?,
             Request::Label { record, score, note } => self.label(record, score, note)?,

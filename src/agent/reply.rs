@@ -59,6 +59,11 @@ pub struct Reply {
     /// A file for the front end to fetch and attach.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub export: Option<Attachment>,
+    /// A board whose page the front end makes a link to as it delivers this. Replies are stored, so
+    /// they never hold the link itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub link_to: Option<BoardId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub buttons: Vec<Button>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

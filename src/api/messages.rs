@@ -12,7 +12,7 @@ use super::App;
 use super::extract::{BoardPath, Body, Caller, Path};
 use super::form::JsonOrForm;
 use super::problem::Result;
-use crate::agent::{Message, Reply, Topic};
+use crate::agent::{Message, Reply, Topic, wording};
 use crate::boards::PlanView;
 use crate::domain::{Actor, BoardId, Digest, PlaceId};
 
@@ -145,7 +145,13 @@ async fn hear(
     said(app, actor, place, app.agent.hear(message).await?)
 }
 
-fn said(app: &App, actor: &Actor, place: &PlaceId, replies: Vec<Reply>) -> Result<Json<Said>> {
+fn said(app: &App, actor: &Actor, place: &PlaceId, mut replies: Vec<Reply>) -> Result<Json<Said>> {
+    for reply in &mut replies {
+        if let Some(board) = reply.link_to.take() {
+            let link = app.boards.create_link(actor, &board)?;
+            reply.text += &format!("\n{}\n{}", wording::link_terms(&link), link.url);
+        }
+    }
     let board = app.agent.board_at(place)?;
     let plan = replies.iter().rev().find_map(|reply| match reply.topic {
         Some(Topic::Plan(number)) => Some(app.boards.plan(actor, board.as_ref()?, number)),

@@ -56,8 +56,9 @@ impl Boards {
         self.site.get_or_init(|| site);
     }
 
-    pub fn serves_pages(&self) -> bool {
-        self.site.get().is_some()
+    /// False while no server is running.
+    pub fn can_link(&self, actor: &Actor, id: &BoardId) -> Result<bool> {
+        self.read_scored(actor, id, |_, _| Ok(self.site.get().is_some()))
     }
 
     pub fn create_link(&self, actor: &Actor, id: &BoardId) -> Result<Link> {

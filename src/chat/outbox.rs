@@ -9,6 +9,7 @@ use super::wording;
 use super::worker::{Step, Worker, unless_refused};
 use crate::agent::{self, Button, Reply, Topic};
 use crate::boards::MemoBatch;
+use crate::domain::BoardId;
 use crate::files::Upload;
 
 /// Five rows of five on Discord, and one block on Slack.
@@ -26,7 +27,12 @@ impl Worker<'_> {
             let pieces = parts::pieces(reply, &*self.hub.platform);
             if let Some(piece) = pieces.get(outbox.sent) {
                 let nonce = name_of((outbox.salt, outbox.replies.len(), outbox.sent));
-                let part = Part { nonce, ..self.assemble(reply, piece)? };
+                let mut part = Part { nonce, ..self.assemble(reply, piece)? };
+                if let Some((board, asker)) = reply.link_to.as_ref().zip(outbox.asker.as_ref())
+                    && piece.last
+                {
+                    self.add_link(&mut part, board, asker).await?;
+                }
                 let in_company = self.thread.room.with.is_none();
                 match outbox.asker.as_ref().filter(|_| reply.private && in_company) {
                     Some(asker) if self.whisper(reply, asker, part.clone()).await? => {}
@@ -125,6 +131,19 @@ impl Worker<'_> {
             None => {}
         }
         Ok(part)
+    }
+
+    async fn add_link(&self, part: &mut Part, board: &BoardId, asker: &Sender) -> Step {
+        let identity = unless_refused(self.hub.platform.identify(asker).await)?;
+        let name = identity.map_or_else(|| asker.id.clone(), |identity| identity.name);
+        match self.boards.create_link(&self.actor(&asker.id, name), board) {
+            Ok(link) => {
+                self.add_note(part, &agent::wording::link_terms(&link));
+                part.link = Some(link.url);
+            }
+            Err(error) => self.add_note(part, &agent::wording::refusal(&error).text),
+        }
+        Ok(())
     }
 
     /// The file, and what its reader should know of it.

@@ -124,6 +124,8 @@ pub struct Part {
     /// Labels and values.
     pub buttons: Vec<(String, String)>,
     pub file: Option<Upload>,
+    /// An address of weighin's own, shown as a link under the text. Nothing else is.
+    pub link: Option<String>,
     /// A role to ping, as someone typed it. Nothing else pings.
     pub mention: Option<String>,
     /// The same each time this message is tried.

@@ -3,13 +3,13 @@
 use jiff::SignedDuration;
 use reqwest::Method;
 use serde_json::{Value, json};
-use weighin::boards::{Gesture, Site};
+use weighin::boards::Site;
 use weighin::files::Format;
 
 use crate::rest::{approval, ladder, propose_pin};
 use crate::support::binary::Binary;
 use crate::support::rest::Rest;
-use crate::support::team::{Team, assert_says, message};
+use crate::support::team::{Team, assert_says, member, message};
 
 pub const MARKUP: &str =
     "</script><img src=x onerror=\"document.title='ran'\"><b>bold</b> <!-- {script}";
@@ -23,48 +23,40 @@ async fn visitor(rest: &Rest, board: &str) -> Rest {
     rest.with_token(secret(&link_to(rest, board).await))
 }
 
-fn secret(said: &str) -> &str {
-    said.split_once("/page#").expect("a link").1.lines().next().unwrap()
+pub fn secret(said: &str) -> &str {
+    said.split_once("/page#").expect("a link").1.split(['\n', '>']).next().unwrap()
 }
 
-fn drag(record: &str, score: u8, joins: Option<u32>) -> Value {
+pub fn drag(record: &str, score: u8, joins: Option<u32>) -> Value {
     json!({"change": {"move": {"record": record, "score": score}}, "joins": joins})
+}
+
+/// Looks through the store and the log.
+pub fn assert_written_nowhere(weighin: &Binary, secret: &str) {
+    let mut written = Vec::new();
+    let mut paths = vec![weighin.path("")];
+    while let Some(path) = paths.pop() {
+        match std::fs::read_dir(&path) {
+            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => written.extend(std::fs::read(path).unwrap_or_default()),
+        }
+    }
+    let written = String::from_utf8_lossy(&written);
+    assert!(written.contains("giver") && written.contains("Listening on"));
+    assert!(!written.contains(secret.split_once('.').unwrap().1));
 }
 
 async fn status(rest: &Rest, path: &str) -> u16 {
     rest.call(Method::GET, path, None).await.0
 }
 
-async fn team_with_a_site(link_lifetime: SignedDuration) -> Team {
-    let team = Team::with_scored_tickets(14).await;
-    let url = "https://weighin.example/under/".parse().unwrap();
-    team.boards().serve_pages_at(Site { url, link_lifetime });
-    team
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_drag_on_the_page_is_a_plan_in_the_thread() {
-    let team = team_with_a_site(SignedDuration::from_hours(24)).await;
-    let said = team.say("ben", "page").await;
-    assert_says(&said, &["https://weighin.example/under/page#", "For 24 hours", "propose"]);
-
-    let visit = team.boards().visit(secret(&said)).unwrap();
-    let gesture: Gesture = serde_json::from_value(drag("1", 2, None)).unwrap();
-    team.boards().page_propose(&visit, gesture).unwrap();
-    assert_says(&team.say("ana", "cost").await, &["Plan 1", "ben's link", "Approve, reject"]);
-    assert_says(&team.say("ana", "approve 1").await, &["applied as v2"]);
-    assert_eq!(team.score("1"), 2.0);
-
-    assert_says(&team.say("ben", "close page").await, &["takes an approver"]);
-    assert_says(&team.say("ana", "close page").await, &["Ended 1 link"]);
-    assert!(team.boards().visit(secret(&said)).is_err());
-}
-
 #[tokio::test(flavor = "multi_thread")]
 async fn a_link_expires() {
-    let team = team_with_a_site(SignedDuration::from_nanos(1)).await;
-    let said = team.say("ana", "page").await;
-    assert_eq!(team.boards().visit(secret(&said)).err().unwrap().classify().1, "link_ended");
+    let team = Team::with_scored_tickets(14).await;
+    let url = "https://weighin.example".parse().unwrap();
+    team.boards().serve_pages_at(Site { url, link_lifetime: SignedDuration::from_nanos(1) });
+    let link = team.boards().create_link(&member("ana"), &team.board()).unwrap();
+    assert_eq!(team.boards().visit(secret(&link.url)).err().unwrap().classify().1, "link_ended");
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -153,23 +145,15 @@ async fn a_link_outlives_a_restart_and_its_secret_is_written_nowhere() {
     let weighin = Binary::offline().set("WEIGHIN_LOG", "trace");
     let mut server = weighin.serve().await;
     let board = server.rest.scored_board(ladder(20)).await;
-    let said = server.rest.post(&format!("{board}/messages"), json!({"text": "page"})).await;
+    let asked = server.rest.request(Method::POST, &format!("{board}/messages"));
+    let asked = asked.header("Idempotency-Key", "one").json(&json!({"text": "page"}));
+    let said: Value = asked.send().await.unwrap().json().await.unwrap();
     let secret = secret(said["replies"][0]["text"].as_str().unwrap());
     server.process.kill().await.unwrap();
 
     let server = weighin.serve().await;
     assert_eq!(status(&server.rest.with_token(secret), "/page/versions/1").await, 200);
-    let mut written = Vec::new();
-    let mut paths = vec![weighin.path("")];
-    while let Some(path) = paths.pop() {
-        match std::fs::read_dir(&path) {
-            Ok(entries) => paths.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => written.extend(std::fs::read(path).unwrap_or_default()),
-        }
-    }
-    let written = String::from_utf8_lossy(&written);
-    assert!(written.contains("Record number 1") && written.contains("Listening on"));
-    assert!(!written.contains(secret.split_once('.').unwrap().1));
+    assert_written_nowhere(&weighin, secret);
 }
 
 #[tokio::test]

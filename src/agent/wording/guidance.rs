@@ -23,7 +23,7 @@ Plans
 Look
   scores     why 12     top 10     bottom 10     list 4     list where CONDITION
   rules [depth 2]     rule 3     points     criteria     criterion NAME     describe
-  cost     export [csv|xlsx|jsonl]
+  cost     page     close page     export [csv|xlsx|jsonl|html]
 Label
   review     label 12 3 [note]     settle 12 3     labels
 Arrivals

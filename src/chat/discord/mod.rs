@@ -161,8 +161,9 @@ impl Platform for Discord {
     async fn post(&self, room: &Room, part: &Part) -> Result<Option<String>, Failure> {
         let role = part.mention.as_deref().and_then(markup::role);
         let ping = role.map_or_else(String::new, |role: RoleId| format!("<@&{role}> "));
+        let link = part.link.as_ref().map_or_else(String::new, |url| format!("\n<{url}>"));
         let mut message = CreateMessage::new()
-            .content(format!("{ping}{}", part.text))
+            .content(format!("{ping}{}{link}", part.text))
             .allowed_mentions(CreateAllowedMentions::new().roles(role))
             .flags(MessageFlags::SUPPRESS_EMBEDS)
             .components(rows(part))

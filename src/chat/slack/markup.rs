@@ -12,6 +12,11 @@ const PREVIEW_UNITS: usize = 150;
 
 pub fn message(room: &Room, part: &Part) -> Value {
     let mut blocks = vec![text_block(&part.text, part.mention.as_deref().and_then(group))];
+    blocks.extend(
+        part.link.iter().map(|url| {
+            rich_text(vec![json!({"type": "link", "url": url, "text": "Open the page"})])
+        }),
+    );
     let buttons = part.buttons.iter().map(|(label, value)| {
         // A press on an ephemeral message does not say which thread it was in.
         let thread = room.thread.as_deref().unwrap_or_default();
@@ -37,7 +42,10 @@ pub fn message(room: &Room, part: &Part) -> Value {
 pub fn text_block(text: &str, ping: Option<&str>) -> Value {
     let ping = ping.map(|group| json!({"type": "usergroup", "usergroup_id": group}));
     let text = format!("{}{text}", if ping.is_some() { " " } else { "" });
-    let elements = ping.into_iter().chain([json!({"type": "text", "text": text})]).collect_vec();
+    rich_text(ping.into_iter().chain([json!({"type": "text", "text": text})]).collect())
+}
+
+fn rich_text(elements: Vec<Value>) -> Value {
     json!({"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]})
 }
 

@@ -5,6 +5,7 @@ mod fake_discord;
 mod fake_slack;
 mod faults;
 mod office;
+mod page;
 mod permissions;
 mod service;
 mod setup;

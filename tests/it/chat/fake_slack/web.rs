@@ -182,6 +182,10 @@ impl FakeSlack {
                         self.require(fits(&element["text"], 3_000), "1 to 3,000 characters")?;
                         post.text += text(&element["text"]);
                     }
+                    "link" => {
+                        post.text += &format!("\n<{}>", text(&element["url"]));
+                        post.marked_up = true;
+                    }
                     "usergroup" => {
                         post.pings.push(format!("<!subteam^{}>", text(&element["usergroup_id"])))
                     }
