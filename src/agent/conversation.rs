@@ -7,8 +7,8 @@ use super::setup::Draft;
 use super::typed::{self, Vocabulary};
 use super::upkeep::Upkeep;
 use super::{Addressee, MAX_MESSAGE_CHARS, Message, Reply, Topic, wording};
-use crate::boards::{Boards, Error, Memo, Result};
-use crate::domain::{Actor, BoardId, NoticeNo};
+use crate::boards::{Boards, Error, Memo, MemoBatch, Result};
+use crate::domain::{Actor, BoardId, NoticeNo, PlaceId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
@@ -18,15 +18,42 @@ pub struct Conversation {
     /// The first notice not yet told.
     pub untold: NoticeNo,
     /// What the last reply was about, until anyone says anything else.
+    #[serde(skip)]
     pub last_topic: Option<Topic>,
     /// The request that the last reply asked a question about, and that question.
+    #[serde(skip)]
     pub clarifying: Option<(String, String)>,
     /// What the last reply asked for a yes to, until anything else is said.
+    #[serde(skip)]
     pub suggested: Option<Upkeep>,
 }
 
 impl Memo for Conversation {
     const KIND: &str = "conversation";
+}
+
+/// The parts of a conversation that may name or quote a record. They are kept on the board.
+#[derive(Default, Serialize, Deserialize)]
+struct LastWords(Option<Topic>, Option<(String, String)>, Option<Upkeep>);
+
+impl Memo for LastWords {
+    const KIND: &str = "last-words";
+    const QUOTES: bool = true;
+}
+
+impl Conversation {
+    pub fn load(boards: &Boards, place: &PlaceId) -> Result<Self> {
+        let stored: Self = boards.memo(place)?.unwrap_or_default();
+        let LastWords(last_topic, clarifying, suggested) =
+            boards.memo_on(stored.board.as_ref(), place)?.unwrap_or_default();
+        Ok(Self { last_topic, clarifying, suggested, ..stored })
+    }
+
+    pub fn save(&self, batch: MemoBatch, place: &PlaceId) -> MemoBatch {
+        let Self { last_topic, clarifying, suggested, .. } = self.clone();
+        let words = LastWords(last_topic, clarifying, suggested);
+        batch.put(place, self).put_on(self.board.as_ref(), place, &words)
+    }
 }
 
 pub struct Turn<'a> {

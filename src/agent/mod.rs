@@ -99,7 +99,8 @@ impl Agent {
     fn turn<'a>(&'a self, actor: &'a Actor, place: &PlaceId) -> Result<Turn<'a>> {
         // A place whose board was erased is free for another.
         let standing = |it: &Conversation| it.board.iter().all(|id| self.boards.exists(id));
-        let conversation = self.boards.memo(place)?.filter(standing).unwrap_or_default();
+        let conversation =
+            Some(Conversation::load(&self.boards, place)?).filter(standing).unwrap_or_default();
         Ok(Turn::new(&self.boards, actor, conversation))
     }
 
@@ -118,8 +119,8 @@ impl Agent {
             Err(error) => return Err(error),
         }
         let mut batch = keep(turn.conversation.board.as_ref(), &turn.replies);
-        if turn.conversation != self.boards.memo(place)?.unwrap_or_default() {
-            batch = batch.put(place, &turn.conversation);
+        if turn.conversation != Conversation::load(&self.boards, place)? {
+            batch = turn.conversation.save(batch, place);
         }
         self.boards.save_memos(batch)?;
         Ok(turn.replies)

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::conversation::Turn;
 use super::opening::Sentence;
 use super::{Reply, wording};
-use crate::boards::{Error, NewBoard, Result, StashId};
-use crate::domain::{BoardId, Brief, Cap, NoticeNo, Scale};
+use crate::boards::{Error, NewBoard, Precedent, Result, StashId};
+use crate::domain::{BoardId, Cap, NoticeNo, Scale};
 use crate::files::{self, ColumnChoice, Upload};
 
 /// Words that ask for scores without saying what of.
@@ -121,17 +121,12 @@ impl Turn<'_> {
         let found = intake.summary();
         let like =
             draft.like.as_ref().map(|id| self.boards.precedent(self.actor, id)).transpose()?;
-        let earlier = like.as_ref().map(|like| &like.brief);
-        let task = draft.task.clone().or_else(|| Some(earlier?.task.clone()));
-        let scale = draft.scale.clone().or_else(|| Some(earlier?.scale.clone()));
-        if let Some((task, scale)) = task.zip(scale) {
-            let brief = match earlier {
-                Some(earlier) => Brief { task, scale, ..earlier.clone() },
-                None => Brief::new(task, scale),
-            };
+        if let Some(brief) =
+            Precedent::brief(like.as_ref(), draft.task.clone(), draft.scale.clone())
+        {
             let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
             new.daily_budget = draft.daily_budget;
-            like.into_iter().for_each(|like| new.inherit(like));
+            like.map(|like| new.inherit(like)).transpose()?;
             let id = self.boards.create_in_place_of(
                 self.actor,
                 new,

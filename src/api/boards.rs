@@ -15,7 +15,7 @@ use super::extract::{BoardPath, Caller, Made, Path, Query};
 use super::form::{Form, JsonOrForm};
 use super::paging::Paging;
 use super::problem::Result;
-use crate::boards::{self, BoardSummary, Error, NewBoard, Overview, Start};
+use crate::boards::{self, BoardSummary, Error, NewBoard, Overview, Precedent, Start};
 use crate::domain::{Action, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale};
 use crate::files::{self, ColumnChoice, Intake, Table};
 
@@ -29,9 +29,11 @@ pub struct Rows(
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct CreateBoard {
-    /// What the records are scored for.
-    task: String,
-    scale: Scale,
+    /// What the records are scored for. It is needed, as is `scale`, unless `like` gives it.
+    task: Option<String>,
+    scale: Option<Scale>,
+    /// A board whose task, scale, criteria and conditions this one starts from.
+    like: Option<BoardId>,
     name: Option<String>,
     /// Each has `id`, `text` and any other columns.
     #[serde(default)]
@@ -52,10 +54,8 @@ struct CreateBoard {
     label_column: Option<String>,
     group_column: Option<String>,
     context_column: Option<String>,
-    #[serde(default)]
-    method: Method,
-    #[serde(default)]
-    objective: Objective,
+    method: Option<Method>,
+    objective: Option<Objective>,
     /// Comparisons for each record.
     effort: Option<u8>,
     /// What the board may spend each day on arrivals, without a yes.
@@ -118,9 +118,10 @@ async fn create(
     Caller(actor): Caller,
     body: JsonOrForm<CreateBoard>,
 ) -> Result<Made<Overview>> {
+    let precedent = |id: &BoardId| app.boards.precedent(&actor, id);
     let (new, start) = block_in_place(|| match body {
-        JsonOrForm::Json(request) => from_json(request),
-        JsonOrForm::Form(form) => from_form(form),
+        JsonOrForm::Json(request) => from_json(request, &precedent),
+        JsonOrForm::Form(form) => from_form(form, &precedent),
     })?;
     if start && !new.offline && actor.role < Role::Approve {
         return Err(Error::Forbidden(Role::Approve).into());
@@ -177,10 +178,12 @@ async fn set_approver<const ALLOWED: bool>(
     Ok(NoContent)
 }
 
-fn from_json(request: CreateBoard) -> boards::Result<(NewBoard, bool)> {
+type FindPrecedent<'a> = &'a dyn Fn(&BoardId) -> boards::Result<Precedent>;
+
+fn from_json(request: CreateBoard, precedent: FindPrecedent) -> boards::Result<(NewBoard, bool)> {
     let intake =
         files::records_from(request.records.table("records")?, &request.column_choice(), None)?;
-    let mut new = request.board(intake, "records")?;
+    let mut new = request.board(intake, "records", precedent)?;
     new.import(
         request.comparisons.given("comparisons")?,
         request.ratings.given("ratings")?,
@@ -189,19 +192,16 @@ fn from_json(request: CreateBoard) -> boards::Result<(NewBoard, bool)> {
     Ok((new, request.start))
 }
 
-fn from_form(mut form: Form) -> boards::Result<(NewBoard, bool)> {
+fn from_form(mut form: Form, precedent: FindPrecedent) -> boards::Result<(NewBoard, bool)> {
     let uploads = form.take("file");
-    let name = uploads
-        .first()
-        .ok_or_else(|| Error::Invalid("the form has no part named \"file\"".to_owned()))?
-        .name
-        .clone();
+    let name = files::name_of(&uploads);
     let [contexts, comparisons, ratings, labels] =
         ["contexts", "comparisons", "ratings", "labels"].map(|name| form.take(name).pop());
     let request: CreateBoard = form.parse()?;
     let mut new = request.board(
         files::read_uploads(&uploads, &request.column_choice(), contexts.as_ref())?,
         &name,
+        precedent,
     )?;
     new.import_files(comparisons.as_ref(), ratings.as_ref(), labels.as_ref())?;
     Ok((new, request.start))
@@ -218,14 +218,25 @@ impl CreateBoard {
         }
     }
 
-    fn board(&self, intake: Intake, unnamed: &str) -> boards::Result<NewBoard> {
+    fn board(
+        &self,
+        intake: Intake,
+        unnamed: &str,
+        precedent: FindPrecedent,
+    ) -> boards::Result<NewBoard> {
+        let like = self.like.as_ref().map(precedent).transpose()?;
+        let brief = Precedent::brief(like.as_ref(), self.task.clone(), self.scale.clone());
+        let brief = brief.ok_or_else(|| {
+            Error::Invalid("give a `task` and a `scale`, or a board to be `like`".to_owned())
+        })?;
         let brief = Brief {
-            method: self.method,
-            objective: self.objective,
-            effort: self.effort,
-            ..Brief::new(&self.task, self.scale.clone())
+            method: self.method.unwrap_or(brief.method),
+            objective: self.objective.unwrap_or(brief.objective),
+            effort: self.effort.or(brief.effort),
+            ..brief
         };
-        let new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
+        let mut new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
+        like.map(|like| new.inherit(like)).transpose()?;
         new.check_actions(&self.planned_actions)?;
         Ok(NewBoard { offline: self.offline, daily_budget: self.daily_budget, ..new })
     }

@@ -4,16 +4,17 @@ use aide::axum::ApiRouter;
 use aide::axum::routing::{get_with, post_with};
 use axum::Json;
 use axum::extract::State;
-use axum::http::header;
-use axum::response::{IntoResponse, NoContent, Response};
+use axum::response::NoContent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
 use super::boards::Rows;
+use super::download::Download;
 use super::extract::{BoardPath, Body, Caller, Path, Query};
 use super::form::JsonOrForm;
 use super::problem::Result;
+use crate::agent::wording;
 use crate::boards::{self, Error, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
 use crate::domain::{BoardId, Condition, RecordId, VersionNo};
 use crate::files::Format;
@@ -119,13 +120,10 @@ pub fn routes() -> ApiRouter<App> {
         .api_route(
             "/v1/boards/{id}/export",
             get_with(export, |route| {
-                route
-                    .summary("Download the records with their scores")
-                    .description(
-                        "The header `Weighin-Differing-Labels` counts the records whose label is not \
-                         their score. A plan with the action `calibrate` applies the labels.",
-                    )
-                    .response::<200, Vec<u8>>()
+                route.summary("Download the records with their scores").description(
+                    "A note says so if people's labels differ from the scores. A plan with the \
+                     action `calibrate` applies them.",
+                )
             }),
         )
 }
@@ -210,17 +208,10 @@ async fn export(
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
     Query(query): Query<ExportAs>,
-) -> Result<Response> {
-    let format = query.format.unwrap_or(Format::Csv);
-    let file = app.boards.export(&actor, &path.id, format)?;
-    let disposition = format!("attachment; filename=\"{}\"", file.name);
-    let differing = app.boards.label_report(&actor, &path.id, None)?.differing;
-    Ok((
-        [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &disposition)],
-        [("weighin-differing-labels", differing.to_string())],
-        file.bytes,
-    )
-        .into_response())
+) -> Result<Download> {
+    let mut file = app.boards.export(&actor, &path.id, query.format.unwrap_or(Format::Csv))?;
+    file.notes.extend(wording::differing_labels(&app.boards.label_report(&actor, &path.id, None)?));
+    Ok(Download(file))
 }
 
 impl Listing {

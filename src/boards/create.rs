@@ -153,7 +153,7 @@ impl Boards {
             return Err(Error::Forbidden(Role::Approve));
         }
         new.daily_budget.map(super::budget::check_budget).transpose()?;
-        let Inheritance { criteria, actions: inherited } = new.inheritance;
+        let Inheritance { facts: handed_on, actions: inherited } = new.inheritance;
         let id = new_id();
         let head = Head {
             id: id.clone(),
@@ -179,12 +179,10 @@ impl Boards {
             inherited,
             counts: Counts::default(),
         };
-        let facts = new
-            .comparisons
+        let facts = handed_on
             .into_iter()
-            .map(Fact::Compared)
+            .chain(new.comparisons.into_iter().map(Fact::Compared))
             .chain(new.ratings.into_iter().map(Fact::Rated))
-            .chain((!criteria.is_empty()).then_some(Fact::Inherited(criteria)))
             .chain(new.knowledge.into_iter().map(JuryFact::Known).map(Fact::Jury));
         block_in_place(|| {
             let mut transaction = self.store.create(head, new.records)?;

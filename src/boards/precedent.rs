@@ -1,25 +1,39 @@
 //! Starting a board from another's task, criteria and conditions.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::slots::current;
-use super::{BoardSummary, Boards, NewBoard, Result};
+use super::{BoardSummary, Boards, Error, NewBoard, Result};
 use crate::domain::*;
 use crate::steering;
 
-/// What one board hands on to the next. It holds nothing about any one record.
+/// What one board hands on to the next.
 #[derive(Clone, Debug)]
 pub struct Precedent {
-    pub brief: Brief,
+    brief: Brief,
     name: String,
+    evidence: Arc<Evidence>,
     criteria: Vec<Criterion>,
     actions: Vec<Action>,
+}
+
+impl Precedent {
+    /// A brief that takes from the precedent all that is not given. `None` if neither says enough.
+    pub fn brief(like: Option<&Self>, task: Option<String>, scale: Option<Scale>) -> Option<Brief> {
+        let Some(mut brief) = like.map(|like| like.brief.clone()) else {
+            return Some(Brief::new(task?, scale?));
+        };
+        (brief.task, brief.scale) = (task.unwrap_or(brief.task), scale.unwrap_or(brief.scale));
+        Some(brief)
+    }
 }
 
 /// The part of a precedent that a new board keeps.
 #[derive(Clone, Debug, Default)]
 pub struct Inheritance {
-    pub(super) criteria: Vec<Criterion>,
+    pub(super) facts: Vec<Fact>,
     pub(super) actions: Vec<Action>,
 }
 
@@ -27,13 +41,17 @@ impl Boards {
     /// From any place, a person reaches the boards that they own or may approve on.
     pub fn precedent(&self, actor: &Actor, id: &BoardId) -> Result<Precedent> {
         self.read(&anywhere(actor), id, |state| {
-            let outcome = &current(state)?.outcome;
-            let actions = outcome.steps.iter().map(|step| &step.action).filter(|action| {
-                let by_condition = matches!(action.selection(), Some(([], Some(_))));
-                by_condition || matches!(action, Action::WeighCriterion(_))
-            });
+            let (board, outcome) = (state.board(), &current(state)?.outcome);
+            let actions =
+                outcome.steps.iter().map(|step| &step.action).filter(|action| match action {
+                    Action::WeighCriterion(_) => true,
+                    // Under `compare`, what these came to is handed on instead.
+                    Action::AddCriterion(_) => board.brief.method != Method::Compare,
+                    _ => matches!(action.selection(), Some(([], Some(_)))),
+                });
             Ok(Precedent {
-                brief: Brief::clone(&state.board().brief),
+                brief: Brief::clone(&board.brief),
+                evidence: board.evidence.clone(),
                 name: state.head.name.clone(),
                 criteria: outcome.summary.criteria.clone(),
                 actions: actions.cloned().collect(),
@@ -51,17 +69,37 @@ impl Boards {
 
 impl NewBoard {
     /// Takes on a precedent's criteria, and those of its conditions that fit these columns and this scale.
-    pub fn inherit(&mut self, Precedent { brief, name, criteria, actions }: Precedent) {
+    pub fn inherit(&mut self, precedent: Precedent) -> Result<()> {
+        let Precedent { brief, name, evidence, criteria, actions } = precedent;
+        let (same_task, same_scale) =
+            (brief.task == self.brief.task, brief.scale == self.brief.scale);
+        let facts = match brief.method {
+            method if method != self.brief.method || (method == Method::Rubric && !same_scale) => {
+                return Err(Error::Invalid(format!(
+                    "a board that starts from \"{name}\" keeps its method, and a rubric its scale"
+                )));
+            }
+            Method::Compare if criteria.is_empty() => Vec::new(),
+            Method::Compare => vec![Fact::Inherited(criteria.clone())],
+            // The rubric, or the jury's prompt and knowledge.
+            Method::Rubric | Method::Jury => {
+                let carried = evidence.carried_over(same_task, same_scale).into_iter();
+                carried.filter(|fact| fact.about().is_empty()).collect()
+            }
+        };
         let board = Board {
-            evidence: Evidence::from_iter([Fact::Inherited(criteria.clone())]).into(),
+            evidence: Evidence::from_iter(facts.clone()).into(),
             ..Board::new(self.brief.clone(), Records::new(self.records.columns().clone()))
         };
-        let outcome = steering::first(&board);
-        let (kept, left): (Vec<_>, Vec<_>) = actions.into_iter().partition(|action| {
-            (brief.scale == self.brief.scale || action.selection().is_none())
-                && steering::check(&board, &outcome, std::slice::from_ref(action)).is_ok()
-        });
-        let task = (brief.task == self.brief.task).then(|| brief.task.clone());
+        let (outcome, mut kept, mut left) = (steering::first(&board), Vec::new(), Vec::new());
+        for action in actions {
+            let on_scale = same_scale || action.selection().is_none();
+            kept.push(action);
+            if !on_scale || steering::check(&board, &outcome, &kept).is_err() {
+                left.extend(kept.pop());
+            }
+        }
+        let task = same_task.then_some(brief.task);
         let parts = [
             ("Task", task.unwrap_or_default()),
             ("Criteria", criteria.iter().map(|criterion| &criterion.name).join(", ")),
@@ -72,7 +110,8 @@ impl NewBoard {
         for (heading, part) in parts.iter().filter(|(_, part)| !part.is_empty()) {
             self.intake += &format!("\n  {heading}: {part}");
         }
-        self.inheritance = Inheritance { criteria, actions: kept };
+        self.inheritance = Inheritance { facts, actions: kept };
+        Ok(())
     }
 }
 

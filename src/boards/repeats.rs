@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 use super::tokens::holds_secret;
 use super::{Boards, Error, Result};
 use crate::domain::{Actor, BoardId, Digest, Role};
-use crate::store::{Batch, Shelf};
+use crate::store::{Batch, Shelf, keys};
 
 const KEPT_FOR: SignedDuration = SignedDuration::from_hours(24);
 /// The store keeps its values small.
@@ -148,7 +148,7 @@ impl Attempt {
 
     fn reply(&self) -> Shelf<String> {
         let name = format!("reply/{}", self.key.0);
-        self.board.as_ref().map_or_else(|| Shelf::new(&name), |id| Shelf::of(id, &name))
+        self.board.as_ref().map_or_else(|| Shelf::new(&name), |id| keys::quoting(id, &name))
     }
 
     fn remove_reply(&self, batch: &mut Batch) {

@@ -84,17 +84,20 @@ pub enum Choice {
 }
 
 macro_rules! kinds {
-    ($($memo:ident: $kind:literal),*) => {
+    (quotes: $quotes:literal, $($memo:ident: $kind:literal),*) => {
         $(impl Memo for $memo {
             const KIND: &str = concat!("chat/", $kind);
+            const QUOTES: bool = $quotes;
         })*
     };
 }
 
+// The outbox outlasts an erasure, since it may hold an alert about another record.
 kinds!(
-    Waiting: "waiting", Seen: "seen", Thread: "thread", Outbox: "outbox", About: "about",
-    Question: "question", Whereabouts: "whereabouts", Choice: "choice"
+    quotes: false, Waiting: "waiting", Seen: "seen", Thread: "thread", Outbox: "outbox",
+    Whereabouts: "whereabouts"
 );
+kinds!(quotes: true, About: "about", Question: "question", Choice: "choice");
 
 impl Waiting {
     pub fn name(&self) -> String {

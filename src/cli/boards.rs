@@ -43,6 +43,9 @@ pub struct Export {
 pub struct Erase {
     /// The board's id
     board: String,
+    /// Erase only these records
+    #[arg(long, value_name = "ID,ID", value_delimiter = ',')]
+    records: Vec<String>,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -100,12 +103,21 @@ pub async fn export(config: &Config, options: Export) -> anyhow::Result<()> {
 pub async fn erase(config: &Config, options: Erase) -> anyhow::Result<()> {
     let (client, path) = (Client::connect(config)?, client::path(&[&"boards", &options.board]));
     let Standing { id, name, .. } = client.get(&path).await?;
-    let question = format!("Erase {name}, with its records, evidence and history?");
+    let records = options.records.join(", ");
+    let question = match records.as_str() {
+        "" => format!("Erase {name}, with its records, evidence and history?"),
+        records => format!("Erase {records} from {name}, with the evidence and labels?"),
+    };
     if !options.yes && !terminal::confirmed(question)? {
         bail!("nothing was erased. Pass --yes to erase it");
     }
-    client.delete(&path).await?;
-    note(format_args!("Erased board {id}, {name}."));
+    if records.is_empty() {
+        client.delete(&path).await?;
+        note(format_args!("Erased board {id}, {name}."));
+    } else {
+        client.post::<Value>(&format!("{path}/erase"), json!({"records": options.records})).await?;
+        note(format_args!("Erased {records} from {name}."));
+    }
     Ok(())
 }
 
@@ -120,7 +132,9 @@ impl Download {
         board: BoardId,
         format: Format,
     ) -> anyhow::Result<Self> {
-        Self::of(client, &Attachment { board, format }).await
+        let path = client::path(&[&"boards", &board, &"export"]);
+        let request = client.request(Method::GET, &path).query(&[("format", format)]);
+        Self::read(client.send(request).await?).await
     }
 
     pub async fn of(client: &Client, attachment: &Attachment) -> anyhow::Result<Self> {

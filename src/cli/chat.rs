@@ -18,35 +18,30 @@ use super::client::{self, Client};
 use super::score::Standing;
 use super::terminal::{self, note, say};
 use crate::agent::Reply;
-use crate::domain::{BoardId, Scale};
+use crate::domain::BoardId;
 use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
 Examples:
   weighin chat tickets.csv
   weighin chat tickets.csv --task \"How urgent is this ticket?\" --scale 1-4 --yes
+  weighin chat --task \"How urgent is this ticket?\" --scale 1-4 --daily-budget 2
   weighin chat              reopens the latest board";
 
 const TERMINAL_HELP: &str =
-    "Here\n  new FILE [what to score]     add FILE     labels FILE     quit";
+    "Here\n  new FILE [what to score]     add FILE     labels FILE     contexts FILE     quit";
 
 #[derive(Args)]
 pub struct Options {
-    /// A file to score. Without one, the latest board is reopened
+    /// A file to score. Without one, --task starts an empty board, and otherwise the latest is reopened
     file: Option<PathBuf>,
     /// Reopen this board
-    #[arg(long = "board", value_name = "ID", conflicts_with = "file")]
+    #[arg(long = "board", value_name = "ID", conflicts_with_all = ["file", "brief"])]
     reopen: Option<String>,
-    /// What the records are scored for. It is asked for if left out
-    #[arg(long, value_name = "TEXT", requires_all = ["file", "scale"])]
-    task: Option<String>,
-    /// Such as 1-5, "1-5 by 0.5", A-F or fail,pass
-    #[arg(long, allow_hyphen_values = true, requires = "task")]
-    scale: Option<Scale>,
     #[command(flatten)]
     board: BoardOptions,
     /// Say yes to the first estimate
-    #[arg(long, short, requires = "task")]
+    #[arg(long, short, requires_all = ["brief", "file"])]
     yes: bool,
 }
 
@@ -77,15 +72,15 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
 
 impl Terminal {
     async fn begin(&mut self, options: Options) -> anyhow::Result<()> {
-        match (&options.file, options.task.zip(options.scale)) {
-            (Some(file), Some((task, scale))) => {
-                let form = options.board.form(file, &task, &scale)?;
+        match (&options.file, options.board.given()) {
+            (file, true) => {
+                let form = options.board.form(file.as_deref())?;
                 self.open(self.client.upload::<Standing>("/v1/boards", form).await?.id).await?;
                 if options.yes && !options.board.offline {
                     self.send("start", None).await?;
                 }
             }
-            (Some(file), None) => {
+            (Some(file), false) => {
                 // In a conversation a bad file gets a reply. On the command line it is an error.
                 if !file.is_dir() {
                     files::read_records(&Upload::from_path(file)?, &Default::default(), None)?;
@@ -136,7 +131,7 @@ impl Terminal {
                 self.leave().await?;
                 self.send(sentence, Some(path)).await
             }
-            ("add" | "labels", Some((path, ""))) => self.send(verb, Some(path)).await,
+            ("add" | "labels" | "contexts", Some((path, ""))) => self.send(verb, Some(path)).await,
             ("help", _) if rest.is_empty() => {
                 self.send(line, None).await.map(|()| say(TERMINAL_HELP))
             }

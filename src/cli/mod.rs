@@ -1,5 +1,6 @@
 //! The command line. It reads the configuration and starts the other front ends.
 
+mod add;
 mod board_options;
 mod boards;
 mod chat;
@@ -44,11 +45,14 @@ enum Command {
     /// Score a file and steer the scores in conversation
     #[command(after_help = chat::EXAMPLES)]
     Chat(chat::Options),
+    /// Add records to a board, and print their scores
+    #[command(after_help = add::EXAMPLES)]
+    Add(add::Options),
     /// List the boards, newest first
     Boards(boards::List),
     /// Write a board's records with their scores
     Export(boards::Export),
-    /// Erase a board, with all that was stored about it
+    /// Erase a board or some of its records, with all that was stored about them
     Erase(boards::Erase),
     /// Make, list and revoke tokens for the REST API
     Tokens {
@@ -89,6 +93,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         match cli.command {
             Command::Score(options) => score::run(&config()?, options).await,
             Command::Chat(options) => chat::run(&config()?, options).await,
+            Command::Add(options) => add::run(&config()?, options).await,
             Command::Boards(options) => boards::list(&config()?, options).await,
             Command::Export(options) => boards::export(&config()?, options).await,
             Command::Erase(options) => boards::erase(&config()?, options).await,

@@ -13,13 +13,14 @@ use super::boards::{Download, writable_format};
 use super::client::Client;
 use super::terminal::{self, note, say};
 use crate::api::Summary;
-use crate::domain::{Action, BoardId, Cost, Job, JobState, RecordId, Scale, Score};
+use crate::domain::{Action, BoardId, Cost, Job, JobState, RecordId, Score};
 use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
 Examples:
   weighin score tickets.csv --task \"How urgent is this ticket?\" --scale 1-4 --out scored.xlsx
-  weighin score reviews.csv --task Sentiment --scale 1-5 --comparisons pairs.csv --offline --json";
+  weighin score reviews.csv --task Sentiment --scale 1-5 --comparisons pairs.csv --offline --json
+  weighin score spring.zip --like k3x9q2m7d4fh --try 20";
 
 const SCORES_PER_PAGE: u32 = 100_000;
 
@@ -27,17 +28,14 @@ const SCORES_PER_PAGE: u32 = 100_000;
 pub struct Options {
     /// A table (CSV, TSV, XLSX, JSON, JSON Lines), or a ZIP or folder of documents
     file: PathBuf,
-    /// What the records are scored for
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    task: String,
-    /// Such as 1-5, "1-5 by 0.5", A-F or fail,pass
-    #[arg(long, allow_hyphen_values = true)]
-    scale: Scale,
     #[command(flatten)]
     board: BoardOptions,
     /// A JSON array of actions, applied as one approved plan
     #[arg(long, value_name = "FILE")]
     actions: Option<PathBuf>,
+    /// Score only this many records, and stop. Their evidence counts towards the rest
+    #[arg(long = "try", value_name = "N", conflicts_with = "actions")]
+    trial: Option<u32>,
     /// Say yes to the estimate
     #[arg(long, short)]
     yes: bool,
@@ -76,7 +74,7 @@ pub struct Standing {
     pub id: BoardId,
     pub name: String,
     intake: String,
-    jobs: Vec<Job>,
+    pub jobs: Vec<Job>,
     spent: Cost,
 }
 
@@ -92,10 +90,11 @@ struct Run {
     /// The board's path in the API.
     board: String,
     yes: bool,
+    trial: Option<u32>,
 }
 
 pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
-    let form = options.board.form(&options.file, &options.task, &options.scale)?;
+    let form = options.board.form(Some(&options.file))?;
     let read = |path| files::read_actions(&Upload::from_path(path)?);
     let actions = options.actions.as_deref().map(read).transpose()?.unwrap_or_default();
     let format = options.out.as_deref().map(writable_format).transpose()?;
@@ -104,8 +103,13 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     let form = form.text("planned_actions", serde_json::to_string(&actions)?);
     let made: Standing = client.upload("/v1/boards", form).await?;
     note(&made.intake);
-    let run =
-        Run { client, board: format!("/v1/boards/{}", made.id), id: made.id, yes: options.yes };
+    let run = Run {
+        client,
+        board: format!("/v1/boards/{}", made.id),
+        id: made.id,
+        yes: options.yes,
+        trial: options.trial,
+    };
     if let Err(error) = run.score(actions).await {
         // A board is worth keeping only for the answers that were paid for.
         let standing = run.client.get::<Standing>(&run.board).await;
@@ -137,9 +141,10 @@ impl Run {
 
     async fn run_jobs(&self) -> anyhow::Result<()> {
         let Self { client, board, .. } = self;
+        let mut tried = false;
         loop {
             let standing: Standing = self.wait_for(board).await?;
-            let Some(job) = standing.jobs.first() else { return Ok(()) };
+            let Some(job) = standing.jobs.last() else { return Ok(()) };
             match &job.state {
                 JobState::Paused { cause } => bail!(
                     "scoring stopped: {cause}. The answers so far are kept, so running this again pays only for the rest"
@@ -147,12 +152,21 @@ impl Run {
                 JobState::Running => bail!(
                     "scoring stopped, because the store cannot be written or the server is stopping"
                 ),
+                JobState::Waiting if tried => {
+                    note(format_args!(
+                        "That was a trial. To score the rest: weighin chat --board {}",
+                        self.id
+                    ));
+                    return Ok(());
+                }
                 JobState::Waiting => self.summary().await?.estimates.iter().take(1).for_each(note),
             }
             if !self.yes && !terminal::confirmed("Start?")? {
                 bail!("nothing was spent. Pass --yes to accept the estimate");
             }
-            client.post::<Value>(&format!("{board}/jobs/{}/start", job.number), json!({})).await?;
+            let start = format!("{board}/jobs/{}/start", job.number);
+            client.post::<Value>(&start, json!({"trial": self.trial})).await?;
+            tried = self.trial.is_some();
         }
     }
 

@@ -71,16 +71,20 @@ pub fn agreement(report: &LabelReport) -> Reply {
 }
 
 pub fn export(report: &LabelReport) -> Reply {
-    let reply = Reply::text(format!("Here are the scores of v{}.", report.version));
-    if report.differing == 0 {
-        return reply;
+    let here = format!("Here are the scores of v{}.", report.version);
+    match differing_labels(report) {
+        None => Reply::text(here),
+        Some(offer) => {
+            Reply::text(format!("{here} {offer}")).button("Apply the labels", "calibrate")
+        }
     }
-    let text = format!(
-        "{} For {}, people's label differs from the score. Say \"calibrate\" to apply the labels.",
-        reply.text,
-        count(report.differing, "record")
-    );
-    Reply::text(text).button("Apply the labels", "calibrate")
+}
+
+pub fn differing_labels(report: &LabelReport) -> Option<String> {
+    let records = count(report.differing, "record");
+    (report.differing > 0).then(|| {
+        format!("For {records}, people's label differs from the score. \"calibrate\" applies the labels.")
+    })
 }
 
 /// It never shows the model's score, which would sway the label.
