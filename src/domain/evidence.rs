@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Bundle, Criterion, CriterionKey, Digest, Findings, JudgeName, JuryEvidence, JuryFact, Level,
-    RubricFact, TextNo,
+    RubricFact, SharedList, TextNo,
 };
 
 /// One addition to the evidence, as it is stored.
@@ -148,23 +148,23 @@ pub struct Missing {
 /// All the facts gathered under one brief, arranged for reading.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
-    pub comparisons: Vec<Comparison>,
-    pub ratings: Vec<Rating>,
+    pub comparisons: SharedList<Comparison>,
+    pub ratings: SharedList<Rating>,
     /// The criteria found in the judge's reasons, the most cited first.
     pub discovered: Vec<Criterion>,
     pub jury: JuryEvidence,
     pub findings: Findings,
     /// Whether those criteria came from another board.
     pub inherited: bool,
-    pub missing: Vec<Missing>,
-    pub closed_rounds: Vec<String>,
-    values: HashMap<CriterionKey, Vec<Option<i32>>>,
+    pub missing: SharedList<Missing>,
+    pub closed_rounds: SharedList<String>,
+    values: HashMap<CriterionKey, Arc<Vec<Option<i32>>>>,
 }
 
 impl Evidence {
     /// One criterion's values by text number. It ends at the last text measured.
     pub fn values(&self, criterion: CriterionKey) -> &[Option<i32>] {
-        self.values.get(&criterion).map_or(&[], Vec::as_slice)
+        self.values.get(&criterion).map_or(&[], |values| values)
     }
 
     pub fn value(&self, criterion: CriterionKey, text: TextNo) -> Option<i32> {
@@ -212,7 +212,7 @@ impl Evidence {
             Fact::Compared(comparison) => self.comparisons.push(comparison),
             Fact::Rated(rating) => self.ratings.push(rating),
             Fact::Measured { text, criterion, value } => {
-                let values = self.values.entry(criterion).or_default();
+                let values = Arc::make_mut(self.values.entry(criterion).or_default());
                 values.resize(values.len().max(text.index() + 1), None);
                 values[text.index()] = Some(value);
             }

@@ -20,6 +20,7 @@ mod plan;
 mod records;
 mod rubric;
 mod scale;
+mod shared;
 mod watch;
 
 pub use action::*;
@@ -41,4 +42,5 @@ pub use plan::*;
 pub use records::*;
 pub use rubric::*;
 pub use scale::*;
+pub use shared::*;
 pub use watch::*;

@@ -1,12 +1,11 @@
 //! A board's records, and the distinct texts that judges read.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, RecordId, Row, TextNo};
+use super::{Digest, RecordId, Row, SharedList, SharedMap, TextNo};
 
 /// A board's columns, and the part each plays. Positions index `names`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,11 +82,11 @@ pub struct Text {
 #[derive(Clone, Debug, Default)]
 pub struct Records {
     columns: Columns,
-    rows: Vec<Arc<Record>>,
+    rows: SharedList<Arc<Record>>,
     /// `None` where a text was erased.
-    texts: Vec<Option<Arc<Text>>>,
-    by_id: HashMap<RecordId, Row>,
-    by_digest: HashMap<Digest, TextNo>,
+    texts: SharedList<Option<Arc<Text>>>,
+    by_id: SharedMap<RecordId, Row>,
+    by_digest: SharedMap<Digest, TextNo>,
 }
 
 impl Records {
@@ -111,7 +110,8 @@ impl Records {
 
     /// Rebuilds stored records, given in row order. `texts` counts erased ones too.
     pub fn restore(columns: Columns, rows: Vec<Record>, texts: usize) -> Self {
-        let mut records = Self { columns, texts: vec![None; texts], ..Self::default() };
+        let mut records = Self::new(columns);
+        records.texts.pad(texts, None);
         for record in rows {
             let text = records.text_in(&record.cells);
             records.push(record, text);
@@ -161,7 +161,7 @@ impl Records {
     }
 
     pub fn live_count(&self) -> usize {
-        self.by_id.len()
+        self.by_id.count()
     }
 
     pub fn get(&self, row: Row) -> &Record {
@@ -197,9 +197,7 @@ impl Records {
     fn push(&mut self, record: Record, text: Option<Text>) -> Row {
         let row = Row::at(self.rows.len());
         if let Some((number, text)) = record.text.zip(text) {
-            if self.texts.len() <= number.index() {
-                self.texts.resize(number.index() + 1, None);
-            }
+            self.texts.pad(number.index() + 1, None);
             self.by_digest.insert(text.digest, number);
             self.texts[number.index()].get_or_insert_with(|| Arc::new(text));
         }

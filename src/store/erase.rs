@@ -71,6 +71,10 @@ impl Transaction<'_> {
             store.empty(batch, &keys::announced(id, record))?;
         }
         head.jobs.iter_mut().for_each(|job| job.forecast.notes.retain(|note| !names_one(note)));
+        // It names the documents that could not be read.
+        head.intake = ids.iter().fold(head.intake.clone(), |intake, id| {
+            intake.replace(&format!("\"{id}\" ("), &format!("{ERASED} ("))
+        });
         if ids.contains(&RecordId::from(&*head.name)) {
             head.name = ERASED.to_owned();
         }
