@@ -277,3 +277,29 @@ async fn a_ticket_system_runs_a_queue_over_rest() {
     }
     assert_eq!(rest.get(&at("watches")).await, json!({"watches": []}));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_command_line_runs_a_queue() {
+    let model = FakeJudge::new().start().await;
+    let binary = Binary::with(&model);
+    let start = ["chat", "--task", "Urgency", "--scale", "1-4", "--daily-budget", "2"];
+    let started = binary.run_typing(&start, "watch score >= 4\nbudget\n").await;
+    assert_says(&started.stdout, &["with no records yet", "Watch 1", "$2.00"]);
+    let boards = binary.run(&["boards", "--json"]).await.json();
+    let board = boards["boards"][0]["id"].as_str().unwrap();
+
+    binary.write("today.csv", format!("id,text\nT-1,{OUTAGE}\nT-2,A typo\n"));
+    let added = binary.run(&["add", board, "today.csv", "--json"]).await.json();
+    assert_eq!([&added["scores"][0]["score"], &added["scores"][1]["score"]], [4, 1]);
+    assert!(binary.run(&["erase", board, "--records", "T-1", "--yes"]).await.succeeded);
+    let export = binary.run(&["export", board]).await.stdout;
+    assert!(export.contains("T-2") && !export.contains("T-1"), "{export}");
+
+    binary.write("later.csv", format!("id,text\nT-3,{OUTAGE}\n"));
+    let typed = "add later.csv\nbudget 1 tokens\n";
+    assert_says(&binary.run_typing(&["chat"], typed).await.stdout, &["#T-3 scores 4"]);
+    binary.write("later.csv", "id,text\nT-4,Slow\n");
+    let held = binary.run(&["add", board, "later.csv"]).await;
+    assert!(!held.succeeded);
+    assert_says(&held.stderr, &["the records are stored, but", "budget"]);
+}
