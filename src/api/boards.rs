@@ -13,11 +13,17 @@ use tokio::task::block_in_place;
 use super::App;
 use super::extract::{BoardPath, Caller, Made, Path, Query};
 use super::form::{Form, JsonOrForm};
+use super::jury::KnownText;
 use super::paging::Paging;
 use super::problem::Result;
-use crate::boards::{self, BoardSummary, Error, NewBoard, Overview, Precedent, Start};
-use crate::domain::{Action, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale};
-use crate::files::{self, ColumnChoice, Intake, Table};
+use crate::boards::{
+    self, BoardSummary, Boards, Error, JurySetup, NewBoard, Overview, Precedent, Start,
+};
+use crate::domain::{
+    Action, Actor, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale, checks_claims,
+};
+use crate::files::{self, ColumnChoice, Intake, Table, Upload};
+use crate::knowledge;
 
 /// JSON objects, kept as typed so that a long numeric id loses no digit.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -56,6 +62,12 @@ struct CreateBoard {
     context_column: Option<String>,
     method: Option<Method>,
     objective: Option<Objective>,
+    /// For the jury method, whose `task` may name a preset: `accuracy`, `empathy` or `verbosity`.
+    #[serde(default)]
+    jury: JurySetup,
+    /// The documents that a jury checks accuracy against.
+    #[serde(default)]
+    knowledge: Vec<KnownText>,
     /// Comparisons for each record.
     effort: Option<u8>,
     /// What the board may spend each day on arrivals, without a yes.
@@ -98,7 +110,7 @@ pub fn routes() -> ApiRouter<App> {
             get_with(list, |route| route.summary("List your boards")).post_with(create, |route| {
                 route.summary("Make a board").description(
                     "A multipart form takes the same fields, with the records as `file`, and `comparisons`, `ratings`, \
-                     `labels` and `contexts` as files. The reply is 202 while the estimate waits for a yes.",
+                     `labels`, `contexts` and `knowledge` as files. The reply is 202 while the estimate waits for a yes.",
                 )
             }),
         )
@@ -118,10 +130,9 @@ async fn create(
     Caller(actor): Caller,
     body: JsonOrForm<CreateBoard>,
 ) -> Result<Made<Overview>> {
-    let precedent = |id: &BoardId| app.boards.precedent(&actor, id);
     let (new, start) = block_in_place(|| match body {
-        JsonOrForm::Json(request) => from_json(request, &precedent),
-        JsonOrForm::Form(form) => from_form(form, &precedent),
+        JsonOrForm::Json(request) => from_json(request, &app.boards, &actor),
+        JsonOrForm::Form(form) => from_form(form, &app.boards, &actor),
     })?;
     if start && !new.offline && actor.role < Role::Approve {
         return Err(Error::Forbidden(Role::Approve).into());
@@ -178,12 +189,15 @@ async fn set_approver<const ALLOWED: bool>(
     Ok(NoContent)
 }
 
-type FindPrecedent<'a> = &'a dyn Fn(&BoardId) -> boards::Result<Precedent>;
-
-fn from_json(request: CreateBoard, precedent: FindPrecedent) -> boards::Result<(NewBoard, bool)> {
-    let intake =
-        files::records_from(request.records.table("records")?, &request.column_choice(), None)?;
-    let mut new = request.board(intake, "records", precedent)?;
+fn from_json(
+    request: CreateBoard,
+    boards: &Boards,
+    actor: &Actor,
+) -> boards::Result<(NewBoard, bool)> {
+    let read =
+        |choice: &_| Ok(files::records_from(request.records.table("records")?, choice, None)?);
+    let documents: Vec<_> = request.knowledge.iter().map(KnownText::upload).collect();
+    let mut new = request.board(boards, actor, read, "records", &documents)?;
     new.import(
         request.comparisons.given("comparisons")?,
         request.ratings.given("ratings")?,
@@ -192,39 +206,38 @@ fn from_json(request: CreateBoard, precedent: FindPrecedent) -> boards::Result<(
     Ok((new, request.start))
 }
 
-fn from_form(mut form: Form, precedent: FindPrecedent) -> boards::Result<(NewBoard, bool)> {
-    let uploads = form.take("file");
-    let name = files::name_of(&uploads);
+fn from_form(mut form: Form, boards: &Boards, actor: &Actor) -> boards::Result<(NewBoard, bool)> {
+    let (uploads, documents) = (form.take("file"), form.take("knowledge"));
     let [contexts, comparisons, ratings, labels] =
         ["contexts", "comparisons", "ratings", "labels"].map(|name| form.take(name).pop());
     let request: CreateBoard = form.parse()?;
-    let mut new = request.board(
-        files::read_uploads(&uploads, &request.column_choice(), contexts.as_ref())?,
-        &name,
-        precedent,
-    )?;
+    let read = |choice: &_| Ok(files::read_uploads(&uploads, choice, contexts.as_ref())?);
+    let mut new = request.board(boards, actor, read, &files::name_of(&uploads), &documents)?;
     new.import_files(comparisons.as_ref(), ratings.as_ref(), labels.as_ref())?;
     Ok((new, request.start))
 }
 
 impl CreateBoard {
-    fn column_choice(&self) -> ColumnChoice {
+    fn column_choice(&self, brief: &Brief) -> ColumnChoice {
         ColumnChoice {
             id: self.id_column.clone(),
             read: self.columns.clone(),
             label: self.label_column.clone(),
             group: self.group_column.clone(),
             context: self.context_column.clone(),
+            citations: checks_claims(brief.method, &brief.task),
         }
     }
 
     fn board(
         &self,
-        intake: Intake,
+        boards: &Boards,
+        actor: &Actor,
+        read: impl FnOnce(&ColumnChoice) -> boards::Result<Intake>,
         unnamed: &str,
-        precedent: FindPrecedent,
+        documents: &[Upload],
     ) -> boards::Result<NewBoard> {
-        let like = self.like.as_ref().map(precedent).transpose()?;
+        let like = self.like.as_ref().map(|id| boards.precedent(actor, id)).transpose()?;
         let brief = Precedent::brief(like.as_ref(), self.task.clone(), self.scale.clone());
         let brief = brief.ok_or_else(|| {
             Error::Invalid("give a `task` and a `scale`, or a board to be `like`".to_owned())
@@ -235,8 +248,11 @@ impl CreateBoard {
             effort: self.effort.or(brief.effort),
             ..brief
         };
+        let intake = read(&self.column_choice(&brief))?;
         let mut new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
         like.map(|like| new.inherit(like)).transpose()?;
+        new.knowledge = knowledge::read(documents)?;
+        boards.set_up_jury(actor, &mut new, self.jury.clone(), self.like.as_ref())?;
         new.check_actions(&self.planned_actions)?;
         Ok(NewBoard { offline: self.offline, daily_budget: self.daily_budget, ..new })
     }

@@ -10,6 +10,7 @@ mod form;
 mod gate;
 mod idempotency;
 mod jobs;
+mod jury;
 mod labels;
 mod messages;
 mod metrics;
@@ -99,6 +100,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(reading::routes())
         .merge(plans::routes())
         .merge(labels::routes())
+        .merge(jury::routes())
         .merge(messages::routes())
         .merge(attach::routes())
         .merge(tokens::routes())

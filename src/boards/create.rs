@@ -137,7 +137,7 @@ impl NewBoard {
 
 impl Boards {
     /// Stores a board. It is scored at once if that takes no model; otherwise a job waits for a yes.
-    pub fn create(&self, actor: &Actor, new: NewBoard) -> Result<BoardId> {
+    pub fn create(&self, actor: &Actor, mut new: NewBoard) -> Result<BoardId> {
         if actor.role < Role::Propose {
             return Err(Error::Forbidden(Role::Propose));
         }
@@ -153,6 +153,7 @@ impl Boards {
             return Err(Error::Forbidden(Role::Approve));
         }
         new.daily_budget.map(super::budget::check_budget).transpose()?;
+        self.seat_jury(&mut new)?;
         let Inheritance { facts: handed_on, actions: inherited } = new.inheritance;
         let id = new_id();
         let head = Head {

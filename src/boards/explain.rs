@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::slots::find;
-use super::{Boards, LabelView, Result, RuleView, ScoredRecord, StepView};
+use super::{Boards, Deliberation, LabelView, Result, RuleView, ScoredRecord, StepView};
 use crate::domain::*;
 use crate::steering::View;
 
@@ -21,6 +21,8 @@ pub struct Explanation {
     pub values: Vec<CriterionValue>,
     pub ratings: Vec<RatingView>,
     pub comparisons: Vec<Bout>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jury: Option<Deliberation>,
     /// The actions that bind it.
     pub actions: Vec<StepView>,
     pub labels: Vec<LabelView>,
@@ -77,6 +79,8 @@ impl Boards {
                 score: board.scale().score(rating.level).clone(),
                 reason: rating.reason.clone(),
             };
+            let jury = super::jury_views::deliberation(board, &outcome.fit, row);
+            let hidden = jury.as_ref().is_some_and(|jury| jury.hidden);
             Ok(Explanation {
                 text: record.text.clone(),
                 withheld: record
@@ -91,12 +95,13 @@ impl Boards {
                     .evidence
                     .ratings
                     .iter()
-                    .filter(|rating| Some(rating.text) == text)
+                    .filter(|rating| Some(rating.text) == text && !hidden)
                     .map(rating)
                     .collect(),
                 comparisons: text.map_or_else(Vec::new, |text| bouts(board, outcome, text)),
                 actions: view.binding_steps(row).into_iter().map(StepView::from).collect(),
                 labels: super::labels::views(board, row),
+                jury,
                 record,
             })
         })

@@ -102,6 +102,12 @@ impl Boards {
                 )
             });
             let drawn: HashMap<Row, bool> = queue.into_iter().flatten().collect();
+            // A jury's sample is random in whatever order it is labelled.
+            let sample = (board.brief.method == Method::Jury).then(|| scoring::gate_sample(&board));
+            let sampled = |row| {
+                let text = board.records.get(row).text;
+                sample.as_ref().zip(text).is_some_and(|(sample, text)| sample.contains(&text))
+            };
             let label = |NewLabel { id, score, note, ruling }| {
                 if ruling {
                     permit_owner(actor, state)?;
@@ -116,12 +122,13 @@ impl Boards {
                     row,
                     level,
                     by: actor.person.clone(),
-                    random: drawn.get(&row) == Some(&true),
+                    random: drawn.get(&row) == Some(&true) || sampled(row),
                     ruling,
                     note,
                 })
             };
-            transaction.add_labels(new.into_iter().map(label).collect::<Result<_>>()?);
+            let labels = new.into_iter().map(label).collect::<Result<_>>()?;
+            self.with_labels(transaction, &actor.person, false, |it| it.add_labels(labels))?;
             Ok(count)
         })
     }
@@ -133,7 +140,8 @@ impl Boards {
                 labels.extend(files::read_labels(upload, &board.records, board.scale())?);
             }
             let count = labels.len();
-            add_imported(transaction, &actor.person, labels);
+            let add = |it: &mut Transaction| add_imported(it, &actor.person, labels);
+            self.with_labels(transaction, &actor.person, true, add)?;
             Ok(count)
         })
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::purse::Meter;
-use super::{Boards, Result};
+use super::{Boards, JuryView, Result};
 use crate::domain::*;
 use crate::scoring::{self, Agreement};
 use crate::store::{Head, keys};
@@ -43,6 +43,8 @@ pub struct Overview {
     pub missing_cause: Option<String>,
     pub solver: Option<SolverReport>,
     pub judges: Vec<JudgeStanding>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub jury: Option<JuryView>,
     /// With the labels that were drawn at random.
     pub agreement: Option<Agreement>,
     pub jobs: Vec<JobView>,
@@ -128,6 +130,7 @@ impl Boards {
                     .map(|(cause, _)| cause.clone()),
                 solver: outcome.map(|outcome| outcome.summary.solver),
                 judges: fit.map_or_else(Vec::new, |fit| fit.judges.clone()),
+                jury: self.jury_view(&board, fit),
                 agreement: outcome.and_then(|outcome| agreement(&board, outcome)),
                 jobs: head.jobs.iter().map(job_view).collect(),
                 open_plans: head.open_plans.clone(),
@@ -198,15 +201,12 @@ pub(super) fn agreement(board: &Board, outcome: &Outcome) -> Option<Agreement> {
 
 /// Why a record that has no score has none.
 pub(super) fn withheld(board: &Board, outcome: &Outcome, row: Row) -> Withheld {
+    let is_jury = board.brief.method == Method::Jury;
     match board.records.get(row).text.map(|text| outcome.fit.estimates.get(text.index())) {
         None => Withheld::Empty,
         Some(Some(&Estimate::Withheld(reason))) => reason,
-        Some(_)
-            if outcome.fit.judges.iter().any(|judge| judge.passed)
-                && row.index() < outcome.scores.len() =>
-        {
-            Withheld::SplitVote
-        }
+        Some(_) if is_jury && outcome.fit.passing().next().is_none() => Withheld::NoJudgePassed,
+        Some(_) if is_jury && row.index() < outcome.scores.len() => Withheld::SplitVote,
         Some(_) => Withheld::NoEvidence,
     }
 }

@@ -212,6 +212,7 @@ impl Boards {
             Proposal::Restore(to) | Proposal::Undo(to) => {
                 let earlier = self.solution_of(state, *to)?;
                 let outcome = steering::admit(&board, &earlier.outcome);
+                let outcome = steering::relabel(&board, &outcome).unwrap_or(outcome);
                 let changes = steering::diff(&before.outcome, &outcome, &board.records);
                 (earlier, outcome, changes, Vec::new())
             }
@@ -251,6 +252,7 @@ impl Boards {
         }
         let version = add_version(transaction, solution, Some(plan.number), by.clone(), undo);
         settle(transaction, plan, PlanStatus::Approved { version, settled_by: by.clone() });
+        super::jury_labels::heed_labels(transaction, by)?;
         self.queue_arrivals(transaction)?;
         Ok(version)
     }
@@ -317,9 +319,10 @@ fn brief_for(transaction: &mut Transaction, actions: &[Action]) -> Result<BriefN
     let board = transaction.state.board();
     let mut brief = Brief::clone(&board.brief);
     for action in actions {
-        if let Action::EditTask(EditTask { task, scale }) = action {
+        if let Action::EditTask(edit @ EditTask { task, scale, .. }) = action {
             brief.task = task.as_deref().map_or(Ok(brief.task), super::create::checked_task)?;
             brief.scale = scale.clone().unwrap_or(brief.scale);
+            super::jury::edit_jury(&board.brief, &mut brief, edit)?;
         }
     }
     if let Some(known) =
@@ -331,7 +334,8 @@ fn brief_for(transaction: &mut Transaction, actions: &[Action]) -> Result<BriefN
     if transaction.state.head.offline && !same_task {
         return Err(Error::Offline("a new task"));
     }
-    let facts = board.evidence.carried_over(same_task, brief.scale == board.brief.scale);
+    let mut facts = board.evidence.carried_over(same_task, brief.scale == board.brief.scale);
+    super::jury::drop_outdated(&mut facts, &board.brief, &brief);
     let number = transaction.add_brief(brief)?;
     transaction.add_facts(number, facts)?;
     Ok(number)

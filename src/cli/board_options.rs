@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::client;
+use super::jury_options::JuryOptions;
 use crate::domain::{Cap, Method, Objective, Scale};
 
 /// Each goes to `POST /v1/boards` as the field of the same name, or as a file.
@@ -69,6 +70,9 @@ pub struct BoardOptions {
     /// Call no model; use only the evidence given
     #[arg(long, requires = "brief")]
     pub offline: bool,
+    #[command(flatten)]
+    #[serde(skip)]
+    jury: JuryOptions,
 }
 
 impl BoardOptions {
@@ -81,7 +85,7 @@ impl BoardOptions {
     pub fn form(&self, file: Option<&Path>) -> anyhow::Result<Form> {
         let whole = self.like.is_some() || (self.task.is_some() && self.scale.is_some());
         anyhow::ensure!(whole, "give --task and --scale, or a board to be --like");
-        let form = client::form(self)?;
+        let form = self.jury.add_to(client::form(self)?)?;
         let files = [
             ("file", file),
             ("contexts", self.contexts.as_deref()),

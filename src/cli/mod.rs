@@ -8,6 +8,7 @@ mod client;
 mod config;
 mod doctor;
 mod init;
+mod jury_options;
 mod logs;
 mod page_settings;
 mod score;

@@ -219,6 +219,12 @@ pub struct EditTask {
     /// Written as `1-5`, `1-5 by 0.5`, or names from lowest to highest: `fail,pass`.
     #[schemars(with = "Option<String>")]
     pub scale: Option<super::Scale>,
+    /// On a jury board, the whole of a new prompt for the judges.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_prompt: Option<String>,
+    /// On a jury board, the kappa that a judge must surely exceed to pass the gate.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_kappa: Option<f64>,
 }
 
 /// Lift one of the actions in force.

@@ -82,7 +82,11 @@ impl fmt::Display for Action {
             Self::EditTask(edit) => {
                 let task = edit.task.iter().map(|task| format!("the task to \"{task}\""));
                 let scale = edit.scale.iter().map(|scale| format!("the scale to {scale}"));
-                write!(f, "Change {}", task.chain(scale).format(" and "))
+                let prompt =
+                    edit.judge_prompt.iter().map(|it| format!("the judge prompt to \"{it}\""));
+                let gate =
+                    edit.min_kappa.iter().map(|it| format!("the gate to a kappa above {it}"));
+                write!(f, "Change {}", task.chain(scale).chain(prompt).chain(gate).format(" and "))
             }
             Self::DropAction(drop) => write!(f, "Drop action {}", drop.number),
             Self::Refit(_) => write!(f, "Score afresh from all the evidence"),

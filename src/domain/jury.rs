@@ -9,7 +9,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BoardId, Brief, Digest, JudgeName, JudgeStanding, Method, Scale, TextNo};
+use super::{BoardId, Brief, Digest, JudgeName, JudgeStanding, Method, Scale, TextNo, same_name};
 
 /// A jury has this many judges, unless more models are named.
 pub const JURY_SIZE: usize = 3;
@@ -258,6 +258,20 @@ impl JuryEvidence {
         }
         facts
     }
+}
+
+/// Whether a column of this name holds the text that an answer rests on.
+pub fn holds_citations(column: &str) -> bool {
+    let singular = column.trim().trim_end_matches(['s', 'S']);
+    let names = ["citation", "context", "retrieved context", "source text"];
+    // A "source" is more often where a record came from.
+    same_name(column, "sources") || names.iter().any(|name| same_name(name, singular))
+}
+
+/// Whether a board with this task and method checks claims, and so reads citations.
+pub fn checks_claims(method: Method, task: &str) -> bool {
+    let accuracy = Preset::Accuracy;
+    method == Method::Jury && (task.parse() == Ok(accuracy) || task == accuracy.criterion())
 }
 
 /// The options of the presets, and of a rubric that names none.

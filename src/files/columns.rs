@@ -6,7 +6,7 @@ use super::error::{FileError, quoted};
 use super::export::{EXPORT_COLUMNS, ORIGINAL_SUFFIX, is_export_column};
 use super::groups;
 use super::table::Table;
-use crate::domain::{Columns, same_name};
+use crate::domain::{Columns, holds_citations, same_name};
 
 /// Columns that a person named. The id and the text are picked when left out.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -17,6 +17,8 @@ pub struct ColumnChoice {
     pub group: Option<String>,
     /// A column of the records, or of the second file that gives each group's context.
     pub context: Option<String>,
+    /// Whether a column of citations is picked along with the text, and never as the text.
+    pub citations: bool,
 }
 
 /// A column with one of these names is the id, and a repeat in it is a mistake.
@@ -123,7 +125,7 @@ pub(super) fn pick(
         columns.id = pick_id(table, &columns);
     }
     if columns.read.is_empty() {
-        columns.read = pick_text(table, &columns, own_columns)?;
+        columns.read = pick_text(table, &columns, own_columns, choice.citations)?;
     }
     columns.names = table.headers.clone();
     Ok(columns)
@@ -195,11 +197,17 @@ fn pick_text(
     table: &Table,
     columns: &Columns,
     own_columns: usize,
+    citations: bool,
 ) -> Result<Vec<usize>, FileError> {
     let open = (0..own_columns.min(table.headers.len()))
         .filter(|&column| is_free(columns, column) && !is_label_like(&table.headers[column]))
         .collect_vec();
-    let merits = open.iter().rev().map(|&column| (text_merit(table, column), column));
+    let cites = |column: usize| citations && holds_citations(&table.headers[column]);
+    let merits = open
+        .iter()
+        .rev()
+        .filter(|&&column| !cites(column))
+        .map(|&column| (text_merit(table, column), column));
     let Some((1.., main)) = merits.max_by_key(|(merit, _)| *merit) else {
         let choices = table.choices();
         return Err(
@@ -207,7 +215,9 @@ fn pick_text(
         );
     };
     let is_read = |&column: &usize| {
-        column == main || is_heading(&table.headers[column]) && wordiness(table, column) > 0
+        column == main
+            || cites(column)
+            || is_heading(&table.headers[column]) && wordiness(table, column) > 0
     };
     Ok(open.into_iter().filter(is_read).collect())
 }

@@ -29,6 +29,24 @@ pub fn read_document(upload: &Upload) -> Result<String, FileError> {
     text_of(upload, &mut room).map_err(|fault| fault.of(&upload.name))
 }
 
+/// The name and text of each document, whether sent alone or in a ZIP. All must be readable.
+pub fn read_documents(uploads: &[Upload]) -> Result<Vec<(String, String)>, FileError> {
+    let (mut documents, mut room) = (Vec::new(), MAX_UNPACKED_BYTES);
+    for upload in uploads {
+        let refuse = |fault: Fault| fault.of(&upload.name);
+        let unpacked = match upload.content().map_err(refuse)? {
+            Content::Zip(archive) => Some(archive.files().map_err(refuse)?),
+            _ => None,
+        };
+        let files = unpacked.as_deref().unwrap_or(std::slice::from_ref(upload));
+        for file in files.iter().sorted_by_key(|file| &file.name) {
+            let text = text_of(file, &mut room).map_err(|fault| fault.of(&file.name))?;
+            documents.push((file.name.clone(), text));
+        }
+    }
+    Ok(documents)
+}
+
 /// A row for each document. One that cannot be read has no text, and is named in the notes.
 pub(super) fn table(name: &str, files: &[Upload]) -> Result<Table, FileError> {
     let refuse = |fault: Fault| fault.of(name);

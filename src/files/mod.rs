@@ -24,7 +24,7 @@ mod upload;
 mod workbook;
 
 pub use columns::ColumnChoice;
-pub use document::read_document;
+pub use document::{read_document, read_documents};
 pub use error::{FileError, FileErrorKind};
 pub use export::{
     CRITERION_PREFIX, Cell, EXPORT_COLUMNS, Export, Format, LABEL_PREFIX, write_table,

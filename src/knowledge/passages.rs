@@ -14,11 +14,8 @@ const LONGEST_HEADING: usize = 120;
 /// The passages of PDF, DOCX, Markdown and text files. One that cannot be read is an error, as
 /// leaving it out would fail the answers that rest on it.
 pub fn read(uploads: &[Upload]) -> Result<Vec<Passage>, FileError> {
-    let mut all = Vec::new();
-    for upload in uploads {
-        all.extend(passages(&upload.name, &files::read_document(upload)?));
-    }
-    Ok(all)
+    let documents = files::read_documents(uploads)?;
+    Ok(documents.iter().flat_map(|(name, text)| passages(name, text)).collect())
 }
 
 /// Cuts at headings, then between paragraphs, sentences and words, as far as it must.

@@ -9,6 +9,7 @@ mod note;
 mod offsets;
 mod program;
 mod refusal;
+mod relabel;
 mod resolve;
 mod settle;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use self::criteria::{Roster, Values};
 use self::limits::Scene;
 pub use self::note::{Note, Rebalance, needs_rebalance};
 pub use self::refusal::{Culprit, Refusal};
+pub use self::relabel::relabel;
 use self::resolve::Draft;
 use self::settle::Settled;
 pub use self::view::View;

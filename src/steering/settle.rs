@@ -69,6 +69,11 @@ pub fn admitted(scene: &Scene, outcome: &Outcome) -> Scores {
     scores
 }
 
+/// These scores, moved as little as will make every quota and order hold.
+pub fn mended(scene: &Scene, scores: Scores) -> Result<Scores, Unsolved> {
+    mend(scene, &Limits::of(scene, scene.steps, &scene.live_rows(), Twins::Stay), scores)
+}
+
 /// Whether any scores meet the hard constraints of these steps.
 pub fn feasible(scene: &Scene) -> Result<(), Unsolved> {
     let rows = scene.live_rows();

@@ -103,10 +103,7 @@ pub fn validate(
             require(rows.0 != rows.1, "an order needs two different records")
         }
         Action::EditTask(edit) => {
-            require(
-                edit.task.is_some() || edit.scale.is_some(),
-                "give a new task, a new scale or both",
-            )?;
+            require(*edit != Default::default(), "give a new task, a new scale or both")?;
             require(
                 edit.task.as_ref().is_none_or(|task| !task.trim().is_empty()),
                 "the task is empty",

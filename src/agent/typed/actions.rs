@@ -48,10 +48,20 @@ fn one(words: Words, known: &Vocabulary) -> Option<Action> {
     } else if let Some(rest) = words.after("task") {
         Some(Action::EditTask(EditTask {
             task: Some(rest.skipping(":").text()?.to_owned()),
-            scale: None,
+            ..EditTask::default()
         }))
     } else if let Some(rest) = words.after("scale") {
-        Some(Action::EditTask(EditTask { task: None, scale: Some(rest.text()?.parse().ok()?) }))
+        Some(Action::EditTask(EditTask {
+            scale: Some(rest.text()?.parse().ok()?),
+            ..EditTask::default()
+        }))
+    } else if let Some(rest) = words.after("judge prompt :") {
+        // The lines of a message were joined by semicolons.
+        let judge_prompt = Some(rest.skipping(";").text()?.replace(" ; ", "\n"));
+        Some(Action::EditTask(EditTask { judge_prompt, ..EditTask::default() }))
+    } else if let Some(rest) = words.after("gate") {
+        let min_kappa = Some(parse_number(rest.only()?)?);
+        Some(Action::EditTask(EditTask { min_kappa, ..EditTask::default() }))
     } else if words.is("calibrate") {
         Some(Action::Calibrate(Calibrate {}))
     } else if words.is("refit|rebalance") {

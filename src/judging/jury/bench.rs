@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::domain::{Board, Digest, Fit, JudgeName, Seat};
+use crate::domain::{Board, Digest, Fit, JURY_SIZE, JudgeName, Jury, Seat};
 use crate::judging::JudgingError;
 use crate::judging::Panel;
 use crate::judging::desk::Desk;
@@ -20,6 +20,7 @@ pub(super) struct Bench<'a> {
     /// The first judge's, which also does what all of them share.
     pub desk: Desk<'a>,
     pub judges: Vec<Judge<'a>>,
+    pub note: Option<String>,
 }
 
 pub(super) struct Judge<'a> {
@@ -35,11 +36,13 @@ impl<'a> Bench<'a> {
             desk.model = panel.models.named(&seat.model).ok()?;
             Some(desk)
         };
-        let seats = board.brief.jury.seats();
+        let models = models_for(panel, board.brief.jury.models.clone());
+        let jury = Jury { models, ..Jury::default() };
+        let seats = jury.seats();
         let desk = seats.iter().find_map(desk_of).unwrap_or_else(|| Desk::new(panel, board));
         let seated =
             seats.into_iter().filter_map(|seat| Some(Judge { desk: desk_of(&seat)?, seat }));
-        Self { panel, desk, judges: seated.collect() }
+        Self { panel, desk, judges: seated.collect(), note: jury.note_on_shared_models() }
     }
 
     /// One form for each judge.
@@ -93,6 +96,13 @@ pub fn cheapest_set(panel: &Panel, board: &Board, fit: &Fit) -> Vec<JudgeName> {
     // Of judges at one price, the first is taken.
     judges.sort_by(|a, b| b.kappa.unwrap_or(0.0).total_cmp(&a.kappa.unwrap_or(0.0)));
     scoring::cheapest_jury(board, &Fit { judges, ..Fit::default() }, &costs)
+}
+
+/// The models that were named, or else the default and the next configured ones.
+pub fn models_for(panel: &Panel, named: Vec<String>) -> Vec<String> {
+    let configured = [panel.models.default()].into_iter().chain(panel.models.all());
+    let usual = configured.map(|model| model.profile().name.clone()).unique().take(JURY_SIZE);
+    if named.is_empty() { usual.collect() } else { named }
 }
 
 /// Changes when any of these models does, or the words that juries are asked in.

@@ -7,19 +7,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::domain::{Columns, Record, Records, TextNo, same_name};
+use crate::domain::{Columns, Record, Records, TextNo, holds_citations, same_name};
 
-/// A column with one of these names holds the text that an answer rests on.
-pub const CITATION_NAMES: [&str; 8] = [
-    "citations",
-    "citation",
-    "sources",
-    "source text",
-    "context",
-    "contexts",
-    "retrieved context",
-    "retrieved contexts",
-];
 const ANSWER_NAMES: [&str; 6] = ["answer", "response", "reply", "output", "completion", "text"];
 const QUESTION_NAMES: [&str; 6] = ["question", "prompt", "query", "input", "title", "subject"];
 /// A full stop after one of these ends no sentence.
@@ -47,12 +36,17 @@ impl Parts {
             names.iter().any(|name| same_name(name, &columns.names[column]))
         };
         let merit = |&column: &usize| {
-            (is(&ANSWER_NAMES, column), !is(&CITATION_NAMES, column), !is(&QUESTION_NAMES, column))
+            (
+                is(&ANSWER_NAMES, column),
+                !holds_citations(&columns.names[column]),
+                !is(&QUESTION_NAMES, column),
+            )
         };
         let answer = columns.read.iter().copied().max_by_key(merit);
         let others = columns.context.iter().chain(&columns.read).copied();
         let others = others.filter(|&column| Some(column) != answer).unique();
-        let (citations, question) = others.partition(|&column| is(&CITATION_NAMES, column));
+        let (citations, question) =
+            others.partition(|&column| holds_citations(&columns.names[column]));
         Self { question, answer, citations }
     }
 

@@ -13,8 +13,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use self::bench::{Bench, Judge};
-pub use self::bench::{cheapest_set, fingerprint};
-pub use self::exchange::CITATION_NAMES;
+pub use self::bench::{cheapest_set, fingerprint, models_for};
 pub use self::prompt::judge_prompt;
 use super::desk::Desk;
 use super::room::Room;
@@ -80,7 +79,7 @@ pub(super) fn forecast(
         ));
     }
     if board.evidence.closed_rounds.is_empty() {
-        notes.extend(board.brief.jury.note_on_shared_models());
+        notes.extend(bench.note.clone());
         notes.extend(claims::note_on_sources(board));
     }
     notes.extend(Room::new(&bench.desk).note_on_unread(&job.texts));

@@ -1,0 +1,55 @@
+//! A jury board's judges, and its knowledge base as JSON gives it.
+
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
+use axum::Json;
+use axum::extract::State;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::App;
+use super::extract::{BoardPath, Caller, Path};
+use super::problem::Result;
+use crate::boards::JuryView;
+use crate::domain::JudgeStanding;
+use crate::files::Upload;
+
+/// A document of a knowledge base, as plain text or Markdown.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KnownText {
+    name: String,
+    text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct JuryReport {
+    /// What the judges are told. An `edit_task` action with `judge_prompt` changes it.
+    prompt: String,
+    judges: Vec<JudgeStanding>,
+    #[serde(flatten)]
+    jury: Option<JuryView>,
+}
+
+pub fn routes() -> ApiRouter<App> {
+    ApiRouter::new().api_route(
+        "/v1/boards/{id}/jury",
+        get_with(report, |route| route.summary("See a jury's prompt, and how its judges stand")),
+    )
+}
+
+async fn report(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Path(path): Path<BoardPath>,
+) -> Result<Json<JuryReport>> {
+    let prompt = app.boards.judge_prompt(&actor, &path.id)?;
+    let overview = app.boards.overview(&actor, &path.id)?;
+    Ok(Json(JuryReport { prompt, judges: overview.judges, jury: overview.jury }))
+}
+
+impl KnownText {
+    pub fn upload(&self) -> Upload {
+        Upload::new(&self.name, self.text.as_str())
+    }
+}

@@ -1,0 +1,137 @@
+//! A jury as people see it: how its judges stand, and what they said of one record.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Boards, Error, Result};
+use crate::domain::*;
+use crate::judging::jury;
+use crate::scoring;
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct JuryView {
+    pub preset: Option<Preset>,
+    pub gate: Gate,
+    /// The cheapest set of judges that passes. Only these are asked about unlabelled records.
+    pub cheapest: Vec<JudgeName>,
+    /// How many records have a label that was drawn at random.
+    pub labels: usize,
+    /// The gate is next tried when there are this many.
+    pub labels_at_next_trial: usize,
+    /// The documents of the knowledge base.
+    pub knowledge: Vec<Arc<str>>,
+    /// Says so when judges share a model.
+    pub note: Option<String>,
+}
+
+/// What a jury said of one record.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Deliberation {
+    /// True while the record may yet be labelled for the gate. Nothing a judge said is then shown.
+    pub hidden: bool,
+    /// The judges that passed the gate and rated it. Other ratings count for nothing.
+    pub voters: Vec<JudgeName>,
+    /// Whether the voters differ.
+    pub split: bool,
+    /// For accuracy, the answer sentence by sentence.
+    pub claims: Vec<ClaimView>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ClaimView {
+    pub text: Arc<str>,
+    /// By the voters, or by all the judges while none has passed.
+    pub status: ClaimStatus,
+    pub findings: Vec<ClaimFinding>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ClaimStatus {
+    Supported,
+    Unsupported,
+    /// The judges differ.
+    Split,
+    /// It states no fact.
+    Skipped,
+    /// No judge has given a usable answer.
+    Unchecked,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ClaimFinding {
+    pub judge: JudgeName,
+    pub supported: bool,
+    pub reason: Option<Arc<str>>,
+    /// The document that decided it.
+    pub source: Option<Arc<str>>,
+}
+
+impl Boards {
+    /// What a jury board's judges are told.
+    pub fn judge_prompt(&self, actor: &Actor, id: &BoardId) -> Result<String> {
+        self.read(actor, id, |state| match state.board() {
+            board if board.brief.method == Method::Jury => {
+                Ok(jury::judge_prompt(&self.panel, &board)?)
+            }
+            _ => Err(no_jury()),
+        })
+    }
+
+    pub(super) fn jury_view(&self, board: &Board, fit: Option<&Fit>) -> Option<JuryView> {
+        let Brief { method: Method::Jury, gate, jury: own, .. } = &*board.brief else {
+            return None;
+        };
+        let (labels, labels_at_next_trial) = scoring::labels_at_next_trial(board);
+        Some(JuryView {
+            preset: own.preset,
+            gate: *gate,
+            cheapest: fit.map_or_else(Vec::new, |fit| jury::cheapest_set(&self.panel, board, fit)),
+            labels,
+            labels_at_next_trial,
+            knowledge: board.evidence.jury.documents().into_iter().cloned().collect(),
+            note: own.note_on_shared_models(),
+        })
+    }
+}
+
+pub fn no_jury() -> Error {
+    Error::Conflict("this board has no jury. Make one with the jury method".to_owned())
+}
+
+pub(super) fn deliberation(board: &Board, fit: &Fit, row: Row) -> Option<Deliberation> {
+    let text = board.records.get(row).text.filter(|_| board.brief.method == Method::Jury)?;
+    let gating = fit.passing().next().is_none();
+    if gating && board.labels.of(row).is_empty() {
+        return Some(Deliberation { hidden: true, ..Deliberation::default() });
+    }
+    let ratings = board.evidence.ratings.iter().filter(|rating| rating.text == text);
+    let votes = ratings.filter(|rating| fit.passed(&rating.judge)).collect_vec();
+    let view = |claim: &Claim| {
+        let checks = board.evidence.jury.checks(text).iter();
+        let checks =
+            checks.filter(|it| it.place == claim.place && (gating || fit.passed(&it.judge)));
+        let finding = |check: &ClaimCheck| {
+            let ClaimCheck { judge, supported, reason, source, .. } = check.clone();
+            ClaimFinding { judge, supported, reason, source }
+        };
+        let findings = checks.map(finding).collect_vec();
+        let status = match findings.iter().map(|it| it.supported).unique().collect_vec()[..] {
+            _ if !claim.worth_checking => ClaimStatus::Skipped,
+            [] => ClaimStatus::Unchecked,
+            [true] => ClaimStatus::Supported,
+            [false] => ClaimStatus::Unsupported,
+            _ => ClaimStatus::Split,
+        };
+        ClaimView { text: claim.words.clone(), status, findings }
+    };
+    Some(Deliberation {
+        hidden: false,
+        voters: votes.iter().map(|vote| vote.judge.clone()).unique().collect(),
+        split: !votes.iter().map(|vote| vote.level).all_equal(),
+        claims: board.evidence.jury.claims(text).iter().map(view).collect(),
+    })
+}
