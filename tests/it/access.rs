@@ -19,10 +19,12 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
     let pin = json!([{"action": "set_example", "records": ["2"], "score": 3}]);
     match route.replace("/v1/boards/{id}", "").as_str() {
         "POST /v1/boards" => ("propose", ladder(3)),
-        "DELETE " | "PUT /approvers/{actor}" | "DELETE /approvers/{actor}" => ("owner", json!({})),
+        "POST /chat" | "DELETE /chat" | "DELETE " | "PUT /approvers/{actor}" | "DELETE /approvers/{actor}" => ("owner", json!({})),
         "POST /records" => ("propose", json!({"records": [{"id": "new", "text": "New"}]})),
-        "POST /archive" | "POST /erase" => ("approve", records),
+        "DELETE /records/{record}" | "POST /archive" | "POST /erase" => ("approve", records),
         "POST /scores/search" => ("read", json!({"where": [[{"field": "length", "op": ">", "value": 1}]]})),
+        "POST /watches" => ("propose", json!({"where": [[{"field": "score", "op": ">", "value": 3}]]})),
+        "PUT /budget" | "DELETE /budget" => ("approve", json!({"tokens": 1000})),
         "POST /labels" => ("propose", json!({"labels": [{"id": "1", "score": 2}]})),
         "POST /plans" => ("propose", json!({"actions": pin})),
         "POST /v1/plans/{id}/revise" => ("propose", json!({"add": pin})),
@@ -65,8 +67,8 @@ impl Office {
     async fn board(&self) -> String {
         let path = self.owner().scored_board(ladder(4)).await;
         for (_, actor) in &self.members[..3] {
-            let shared = self.owner().call(Method::PUT, &format!("{path}/approvers/{actor}"), None);
-            assert_eq!(shared.await.0, 204);
+            let shared = self.owner().call(Method::PUT, &format!("{path}/approvers/{actor}"), None).await;
+            assert_eq!(shared.0, 204);
         }
         propose_pin(self.owner(), &path, "1", 4).await;
         path.replace("/v1/boards/", "")

@@ -168,19 +168,21 @@ async fn repeats_take_effect_once_for_each_caller_even_across_a_restart() {
 }
 
 #[tokio::test]
-async fn a_request_outlives_its_caller_but_is_not_run_again_after_a_kill() {
+async fn a_request_that_a_kill_cut_short_is_not_run_again() {
     let model = FakeModel::start(|_| Reply::text("").after(Duration::from_secs(3600))).await;
     let weighin = Binary::with(&model);
     let mut server = weighin.serve().await;
-    let messages = format!("{}/messages", waiting_board(&server.rest).await);
-    let say = |rest: &Rest| answer(keyed(rest, &messages, "a").json(&json!({"text": "how goes it?"})));
+    let empty = json!({"task": "urgency", "scale": {"min": 1, "max": 4}, "daily_budget": {"tokens": 1_000_000}});
+    let path = format!("{}/records?wait=true", server.rest.scored_board(empty).await);
+    let ticket = json!({"records": [{"id": "1", "text": "The site is down"}]});
+    let add = |rest: &Rest| answer(keyed(rest, &path, "a").json(&ticket));
     tokio::select! {
-        reply = say(&server.rest) => panic!("{reply:?}"),
+        reply = add(&server.rest) => panic!("{reply:?}"),
         () = async { while model.calls().is_empty() { tokio::time::sleep(Duration::from_millis(10)).await } } => {}
     }
     server.process.kill().await.unwrap();
     let server = weighin.serve().await;
-    assert_eq!(say(&server.rest).await.1["code"], "outcome_unknown");
+    assert_eq!(add(&server.rest).await.1["code"], "outcome_unknown");
 }
 
 #[tokio::test]
