@@ -8,6 +8,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::fs::{self, File, TryLockError};
 use std::io::{Cursor, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
@@ -20,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tempfile::TempPath;
+use tempfile::NamedTempFile;
 use tower::ServiceExt;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -28,7 +29,7 @@ use zip::{CompressionMethod, ZipWriter};
 use super::Config;
 use crate::agent::Agent;
 use crate::api;
-use crate::boards::{Error, StoreError, new_secret};
+use crate::boards::new_secret;
 use crate::files::Upload;
 
 /// In the data folder, while a server holds it.
@@ -60,38 +61,33 @@ impl Door {
     }
 
     /// Tells commands where the server is, until the result is dropped. Only this user can read it.
-    pub fn post(&self, folder: &Path) -> anyhow::Result<TempPath> {
+    pub fn post(&self, folder: &Path) -> anyhow::Result<NamedTempFile> {
+        // A killed server leaves one behind.
+        let _ = fs::remove_file(folder.join(DOOR_FILE));
         let mut file =
             tempfile::Builder::new().prefix(DOOR_FILE).rand_bytes(0).tempfile_in(folder)?;
+        file.as_file().lock()?;
         file.write_all(&serde_json::to_vec(self)?)?;
-        Ok(file.into_temp_path())
+        Ok(file)
     }
 
-    /// Removes what a killed server left, so that no command calls whatever has its port now.
-    pub fn take_down(folder: &Path) {
-        // It is usually not there.
-        let _ = std::fs::remove_file(folder.join(DOOR_FILE));
-    }
-
+    /// The lock shows that the server lives, so that no command calls whatever has its port now.
     fn find(folder: &Path) -> Option<Self> {
-        serde_json::from_slice(&std::fs::read(folder.join(DOOR_FILE)).ok()?).ok()
+        let file = File::open(folder.join(DOOR_FILE)).ok()?;
+        let live = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        serde_json::from_reader(file).ok().filter(|_| live)
     }
 }
 
 impl Client {
     pub fn connect(config: &Config) -> anyhow::Result<Self> {
-        let (door, routes) = match config.open_boards() {
-            Ok(boards) => {
+        let (door, routes) = match Door::find(&config.data_dir) {
+            Some(door) => (door, None),
+            None => {
                 let door = Door::new((Ipv4Addr::LOCALHOST, 0).into());
                 let settings = api::Settings::for_operator(&door.token);
-                (door, Some(api::router(Agent::new(boards), settings)))
+                (door, Some(api::router(Agent::new(config.open_boards()?), settings)))
             }
-            Err(error)
-                if matches!(error.downcast_ref(), Some(Error::Store(StoreError::Held(_)))) =>
-            {
-                (Door::find(&config.data_dir).ok_or(error)?, None)
-            }
-            Err(error) => return Err(error),
         };
         let http = reqwest::Client::builder()
             .no_proxy()

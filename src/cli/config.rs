@@ -10,7 +10,6 @@ use figment::Figment;
 use figment::providers::{Format, Toml};
 use serde::Deserialize;
 
-use super::client::Door;
 use super::page_settings::PageSettings;
 use crate::api::WebhookSettings;
 use crate::boards::{Boards, Spending};
@@ -82,9 +81,7 @@ impl Config {
         let (models, prompts) = self.models()?;
         let mut spending = self.spending.clone();
         spending.accounts.extend(self.chat.daily_caps());
-        let boards = Boards::open(&self.data_dir, models, prompts, spending)?;
-        Door::take_down(&self.data_dir);
-        Ok(boards)
+        Ok(Boards::open(&self.data_dir, models, prompts, spending)?)
     }
 }
 

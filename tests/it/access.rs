@@ -19,23 +19,35 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
     let pin = json!([{"action": "set_example", "records": ["2"], "score": 3}]);
     match route.replace("/v1/boards/{id}", "").as_str() {
         "POST /v1/boards" => ("propose", ladder(3)),
-        "POST /chat" | "DELETE /chat" | "DELETE " | "PUT /approvers/{actor}" | "DELETE /approvers/{actor}" => ("owner", json!({})),
+        "POST /chat"
+        | "DELETE /chat"
+        | "DELETE "
+        | "PUT /approvers/{actor}"
+        | "DELETE /approvers/{actor}" => ("owner", json!({})),
         "POST /records" => ("propose", json!({"records": [{"id": "new", "text": "New"}]})),
         "DELETE /records/{record}" | "POST /archive" | "POST /erase" => ("approve", records),
-        "POST /scores/search" => ("read", json!({"where": [[{"field": "length", "op": ">", "value": 1}]]})),
-        "POST /watches" => ("propose", json!({"where": [[{"field": "score", "op": ">", "value": 3}]]})),
+        "POST /scores/search" => {
+            ("read", json!({"where": [[{"field": "length", "op": ">", "value": 1}]]}))
+        }
+        "POST /watches" => {
+            ("propose", json!({"where": [[{"field": "score", "op": ">", "value": 3}]]}))
+        }
         "PUT /budget" | "DELETE /budget" => ("approve", json!({"tokens": 1000})),
         "POST /labels" => ("propose", json!({"labels": [{"id": "1", "score": 2}]})),
         "POST /plans" => ("propose", json!({"actions": pin})),
         "POST /v1/plans/{id}/revise" => ("propose", json!({"add": pin})),
-        "POST /v1/plans/{id}/approve" | "POST /v1/plans/{id}/reject" | "DELETE /links" => ("approve", json!({})),
+        "POST /v1/plans/{id}/approve" | "POST /v1/plans/{id}/reject" | "DELETE /links" => {
+            ("approve", json!({}))
+        }
         other if other.starts_with("POST /jobs/") => ("approve", json!({})),
         "POST /describe" | "POST /links" => ("read", json!({})),
         "POST /messages" => ("read", json!({"text": "rules"})),
         "POST /v1/attachments" => ("read", json!({"board": board, "format": "csv"})),
         "PUT /v1/conversations/{name}" => ("read", json!({"board": board})),
         other if other.contains(" /v1/conversations/") => ("read", json!({})),
-        other if other.contains(" /v1/tokens") => ("admin", json!({"name": "new", "role": "admin"})),
+        other if other.contains(" /v1/tokens") => {
+            ("admin", json!({"name": "new", "role": "admin"}))
+        }
         other if other.starts_with("GET ") => ("read", json!({})),
         _ => ("propose", json!({})),
     }
@@ -67,7 +79,8 @@ impl Office {
     async fn board(&self) -> String {
         let path = self.owner().scored_board(ladder(4)).await;
         for (_, actor) in &self.members[..3] {
-            let shared = self.owner().call(Method::PUT, &format!("{path}/approvers/{actor}"), None).await;
+            let shared =
+                self.owner().call(Method::PUT, &format!("{path}/approvers/{actor}"), None).await;
             assert_eq!(shared.0, 204);
         }
         propose_pin(self.owner(), &path, "1", 4).await;
@@ -82,7 +95,10 @@ impl Office {
 
 async fn token(operator: &Rest, name: &str, role: &str) -> (Rest, String) {
     let made = operator.post("/v1/tokens", json!({"name": name, "role": role})).await;
-    (operator.with_token(made["secret"].as_str().unwrap()), made["actor"].as_str().unwrap().to_owned())
+    (
+        operator.with_token(made["secret"].as_str().unwrap()),
+        made["actor"].as_str().unwrap().to_owned(),
+    )
 }
 
 async fn call(rest: &Rest, route: &str, board: &str) -> (u16, Value) {
@@ -90,7 +106,10 @@ async fn call(rest: &Rest, route: &str, board: &str) -> (u16, Value) {
     let path = pattern
         .replace("boards/{id}", &format!("boards/{board}"))
         .replace("plans/{id}", &format!("plans/{board}-1"));
-    let path = itertools::join(path.split('/').map(|part| if part.starts_with('{') { "1" } else { part }), "/");
+    let path = itertools::join(
+        path.split('/').map(|part| if part.starts_with('{') { "1" } else { part }),
+        "/",
+    );
     let body = (method != "GET").then(|| rule(route, board).1);
     rest.call(method.parse().unwrap(), &path, body).await
 }
@@ -102,7 +121,8 @@ async fn every_route_admits_only_those_it_should() {
     let (operator, office) = (&server.rest, Office::new(&server.rest).await);
     let revoked = token(operator, "revoked", "admin").await.0;
     operator.call(Method::DELETE, "/v1/tokens/revoked", None).await;
-    let link = operator.post(&format!("/v1/boards/{}/links", office.board().await), json!({})).await;
+    let link =
+        operator.post(&format!("/v1/boards/{}/links", office.board().await), json!({})).await;
     let link = operator.with_token(link["url"].as_str().unwrap().split_once('#').unwrap().1);
     let nobodies = [operator.with_token(""), operator.with_token("wrong"), revoked, link];
 
@@ -111,10 +131,23 @@ async fn every_route_admits_only_those_it_should() {
     for (pattern, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let route = format!("{} {pattern}", method.to_uppercase());
-            assert!(operation["responses"]["default"]["content"]["application/problem+json"].is_object(), "{route}");
-            assert_eq!(operation["security"].is_null(), PUBLIC.contains(&route.as_str()), "{route}");
+            assert!(
+                operation["responses"]["default"]["content"]["application/problem+json"]
+                    .is_object(),
+                "{route}"
+            );
+            assert_eq!(
+                operation["security"].is_null(),
+                PUBLIC.contains(&route.as_str()),
+                "{route}"
+            );
             if !PUBLIC.contains(&route.as_str()) {
-                faults.extend(check(&office, &nobodies, &route).await.err().map(|fault| format!("{route}: {fault}")));
+                faults.extend(
+                    check(&office, &nobodies, &route)
+                        .await
+                        .err()
+                        .map(|fault| format!("{route}: {fault}")),
+                );
             }
         }
     }
@@ -135,7 +168,8 @@ async fn check(office: &Office, nobodies: &[Rest], route: &str) -> Result<(), St
     let on_board = route.contains("/{id}") || body["board"].is_string();
     for stranger in office.strangers.iter().filter(|_| on_board) {
         // A stranger cannot even tell that the board exists.
-        let (reply, unknown) = (call(stranger, route, &board).await, call(stranger, route, "none").await);
+        let (reply, unknown) =
+            (call(stranger, route, &board).await, call(stranger, route, "none").await);
         let alike = reply.1.to_string().replace(&board, "none") == unknown.1.to_string();
         expect(reply.0 == 404 && alike, "a stranger", &reply)?;
     }
@@ -146,7 +180,11 @@ async fn check(office: &Office, nobodies: &[Rest], route: &str) -> Result<(), St
         let reply = call(member, route, &board).await;
         if *name == weakest {
             let refused = ["unauthenticated", "forbidden", "board_not_found", "invalid_request"];
-            return expect(reply.0 < 500 && !refused.iter().any(|code| reply.1["code"] == *code), name, &reply);
+            return expect(
+                reply.0 < 500 && !refused.iter().any(|code| reply.1["code"] == *code),
+                name,
+                &reply,
+            );
         }
         expect(reply.0 == 403, name, &reply)?;
     }
@@ -160,13 +198,15 @@ async fn a_message_does_no_more_than_its_senders_role() {
     let office = Office::new(&server.rest).await;
     let board = office.board().await;
     let before = office.state(&board).await;
-    let ways = [format!("/v1/boards/{board}/messages"), "/v1/conversations/mine/messages".to_owned()];
+    let ways =
+        [format!("/v1/boards/{board}/messages"), "/v1/conversations/mine/messages".to_owned()];
     let outsiders = office.members[..2].iter().map(|(rest, _)| rest).chain(&office.strangers);
     for rest in outsiders {
         rest.call(Method::PUT, "/v1/conversations/mine", Some(json!({"board": board}))).await;
         for text in ["approve", "approve 1", "yes", "reject 1", "archive 1", "erase 1"] {
             for way in &ways {
-                rest.call(Method::POST, way, Some(json!({"text": text, "reply_to": {"plan": 1}}))).await;
+                rest.call(Method::POST, way, Some(json!({"text": text, "reply_to": {"plan": 1}})))
+                    .await;
             }
         }
         assert_eq!(office.state(&board).await, before);

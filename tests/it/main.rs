@@ -1,5 +1,6 @@
 //! Every test that drives the product from outside, linked as one binary.
 
+mod access;
 mod chat;
 mod command_line;
 mod conversation;
@@ -11,10 +12,12 @@ mod installing;
 mod model_asking;
 mod model_replies;
 mod model_settings;
+mod operating;
 mod page;
 #[cfg(unix)]
 mod page_in_browser;
 mod queue;
 mod relevance;
 mod rest;
+mod rest_delivery;
 mod support;

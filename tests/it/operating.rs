@@ -30,14 +30,16 @@ async fn commands_do_the_same_with_a_server_without_one_and_after_it_was_killed(
         assert_says(&weighin.run(&["erase", id]).await.stderr, &["nothing was erased"]);
         assert!(weighin.run(&["erase", id, "--yes"]).await.succeeded);
         let gone = weighin.run(&["export", id]).await;
-        assert_eq!((gone.succeeded, gone.stderr), (false, format!("weighin: there is no board {id}\n")));
+        assert_eq!(
+            (gone.succeeded, gone.stderr),
+            (false, format!("weighin: there is no board {id}\n"))
+        );
         if let Some(mut server) = server {
             server.process.kill().await.unwrap();
         }
     }
     assert_says(&exports[0], &["Account 1.,4,"]);
     assert!(exports.iter().all(|export| *export == exports[0]));
-    assert!(!weighin.path("data/server.json").exists());
 }
 
 #[tokio::test]
@@ -82,7 +84,10 @@ async fn metrics_count_what_the_model_was_asked() {
         &metrics,
         &[
             &format!("weighin_model_calls_total{{model=\"fake\"}} {}\n", totals.calls),
-            &format!("weighin_model_input_tokens_total{{model=\"fake\"}} {}\n", totals.input_tokens),
+            &format!(
+                "weighin_model_input_tokens_total{{model=\"fake\"}} {}\n",
+                totals.input_tokens
+            ),
             "weighin_model_queued_calls{model=\"fake\"} 0\n",
             "weighin_jobs{state=\"running\"} 0\n",
             "weighin_solve_seconds_bucket{le=\"+Inf\"} 1\n",
@@ -100,7 +105,9 @@ async fn one_tokens_haste_does_not_hold_up_another() {
     let calls = (0..8).map(|_| ci.request(Method::GET, "/v1/boards").send());
     let replies = futures::future::try_join_all(calls).await.unwrap();
     let refused = replies.into_iter().find(|reply| reply.status() == 429).unwrap();
-    assert!((1..=31).contains(&refused.headers()["retry-after"].to_str().unwrap().parse().unwrap()));
+    assert!(
+        (1..=31).contains(&refused.headers()["retry-after"].to_str().unwrap().parse().unwrap())
+    );
     assert_eq!(refused.json::<Value>().await.unwrap()["code"], "rate_limited");
     server.rest.get("/v1/boards").await;
 }
@@ -127,17 +134,25 @@ async fn secrets_and_text_stay_out_of_logs_errors_exports_and_the_store() {
     let made = rest.request(Method::POST, "/v1/tokens").header("idempotency-key", "a");
     let made = made.json(&json!({"name": "ci", "role": "read"})).send().await.unwrap();
     let token: Value = made.json().await.unwrap();
-    let board = format!("/v1/boards/{}", weighin.run(&SCORE).await.json()["board"].as_str().unwrap());
+    let board =
+        format!("/v1/boards/{}", weighin.run(&SCORE).await.json()["board"].as_str().unwrap());
     let mut shown = weighin.run(&["export"]).await.stdout;
     shown += &rest.get(&board).await.to_string();
-    shown += &rest.call(Method::GET, &format!("{board}/records/Account?q=Account"), None).await.1.to_string();
+    shown += &rest
+        .call(Method::GET, &format!("{board}/records/Account?q=Account"), None)
+        .await
+        .1
+        .to_string();
     shown += &rest.with_token(KEY).call(Method::GET, &board, None).await.1.to_string();
 
     while !weighin.read("log").contains("\"status\":401") {
         tokio::time::sleep(std::time::Duration::from_millis(10)).await;
     }
     let log = weighin.read("log");
-    assert_says(&log, &["a model call failed", "\"event\":\"scored\"", "\"route\":\"/v1/boards/{id}\""]);
+    assert_says(
+        &log,
+        &["a model call failed", "\"event\":\"scored\"", "\"route\":\"/v1/boards/{id}\""],
+    );
     assert!(!log.contains("Account") && !log.contains("urgent"), "{log}");
     for line in log.lines().filter(|line| !line.starts_with("Listening")) {
         assert!(serde_json::from_str::<Value>(line).unwrap()["level"].is_string());
@@ -151,7 +166,11 @@ async fn secrets_and_text_stay_out_of_logs_errors_exports_and_the_store() {
     #[cfg(unix)]
     for path in ["data", "data/store", "data/server.json"] {
         use std::os::unix::fs::PermissionsExt;
-        assert_eq!(weighin.path(path).metadata().unwrap().permissions().mode() & 0o077, 0, "{path}");
+        assert_eq!(
+            weighin.path(path).metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{path}"
+        );
     }
 }
 
@@ -159,7 +178,9 @@ async fn secrets_and_text_stay_out_of_logs_errors_exports_and_the_store() {
 async fn records_do_not_follow_a_models_redirect() {
     let elsewhere = FakeJudge::new().start().await;
     let location = format!("{}/chat/completions", elsewhere.url);
-    let model = FakeModel::start(move |_| Reply::error(307, "moved", "").header("location", &location)).await;
+    let model =
+        FakeModel::start(move |_| Reply::error(307, "moved", "").header("location", &location))
+            .await;
     let weighin = Binary::with(&model);
     weighin.write("tickets.csv", tickets_csv(14));
     assert_says(&weighin.run(&SCORE).await.stderr, &["redirects are not followed"]);
@@ -171,7 +192,10 @@ async fn the_docs_page_needs_nothing_but_the_server() {
     let weighin = Binary::offline();
     let server = weighin.serve().await;
     let page = server.rest.with_token("").request(Method::GET, "/docs").send().await.unwrap();
-    assert_says(page.headers()["content-security-policy"].to_str().unwrap(), &["default-src 'none'"]);
+    assert_says(
+        page.headers()["content-security-policy"].to_str().unwrap(),
+        &["default-src 'none'"],
+    );
     let page = page.text().await.unwrap();
     assert!(page.len() > 500_000 && page.contains("openapi.json"));
 }

@@ -54,7 +54,10 @@ async fn pages_add_up_to_each_whole_list() {
     let (all, first) = (rest.get("/v1/boards").await, rest.get("/v1/boards?limit=2").await);
     rest.scored_board(ladder(3)).await;
     let cursor = first["next_cursor"].as_str().unwrap();
-    assert_eq!(rest.get(&format!("/v1/boards?cursor={cursor}")).await["boards"][0], all["boards"][2]);
+    assert_eq!(
+        rest.get(&format!("/v1/boards?cursor={cursor}")).await["boards"][0],
+        all["boards"][2]
+    );
 }
 
 async fn follow(request: RequestBuilder) -> Response {
@@ -99,7 +102,8 @@ async fn a_stream_shows_progress_and_resumes_after_a_restart() {
     propose_pin(&server.rest, &board, "1", 4).await;
     server.process.kill().await.unwrap();
     let server = weighin.serve().await;
-    let mut stream = follow(server.rest.request(Method::GET, &events).header("last-event-id", 2)).await;
+    let mut stream =
+        follow(server.rest.request(Method::GET, &events).header("last-event-id", 2)).await;
     assert!(read_until(&mut stream, "\n\n").await.starts_with("id: 3\nevent: plan_ready"));
 }
 
@@ -123,7 +127,8 @@ async fn a_job_is_paused_resumed_and_cancelled() {
     let weighin = Binary::with(&model);
     let server = weighin.serve().await;
     let board = waiting_board(&server.rest).await;
-    let steps = [("start", "running"), ("pause", "paused"), ("resume", "running"), ("cancel", "waiting")];
+    let steps =
+        [("start", "running"), ("pause", "paused"), ("resume", "running"), ("cancel", "waiting")];
     for (verb, state) in steps {
         server.rest.post(&format!("{board}/jobs/1/{verb}"), json!({})).await;
         assert_eq!(server.rest.get(&format!("{board}/jobs")).await["jobs"][0]["state"], state);
@@ -195,7 +200,8 @@ async fn no_reply_is_kept_that_holds_a_secret_or_erased_text() {
     let messages = format!("{board}/messages");
     let say = |text: &str| answer(keyed(rest, &messages, text).json(&json!({"text": text})));
 
-    let token = || answer(keyed(rest, "/v1/tokens", "token").json(&json!({"name": "ci", "role": "read"})));
+    let token =
+        || answer(keyed(rest, "/v1/tokens", "token").json(&json!({"name": "ci", "role": "read"})));
     assert_eq!(token().await.0, 201);
     assert_eq!(token().await.1["code"], "already_done");
     assert_says(&say("page").await.1.to_string(), &["/page#"]);
@@ -239,7 +245,10 @@ impl Receiver {
         let signed = format!("{}.{}.{body}", header("webhook-id"), header("webhook-timestamp"));
         let signer = Hmac::<sha2::Sha256>::new_from_slice(b"a shared secret").unwrap();
         let signature = BASE64_STANDARD.encode(signer.chain_update(signed).finalize().into_bytes());
-        assert_eq!((uri.path(), header("webhook-signature")), ("/hook", &*format!("v1,{signature}")));
+        assert_eq!(
+            (uri.path(), header("webhook-signature")),
+            ("/hook", &*format!("v1,{signature}"))
+        );
         let event: Value = serde_json::from_str(&body).unwrap();
         format!("{} {}", event["type"].as_str().unwrap(), event["number"])
     }
@@ -256,7 +265,8 @@ async fn webhooks_are_signed_retried_in_order_and_owed_across_a_restart() {
     let hook = format!("[[webhooks]]\nurl = {:?}\nsecret_env = \"HOOK\"\n", receiver.url);
     let weighin = weighin.configured(&hook);
     assert_says(&weighin.run(&["serve", "--listen", "127.0.0.1:0"]).await.stderr, &["secret_env"]);
-    let weighin = weighin.set("HOOK", &format!("whsec_{}", BASE64_STANDARD.encode("a shared secret")));
+    let weighin =
+        weighin.set("HOOK", &format!("whsec_{}", BASE64_STANDARD.encode("a shared secret")));
     let mut server = weighin.serve().await;
     receiver.status.store(307, SeqCst);
     let plan = propose_pin(&server.rest, &board, "1", 4).await;
