@@ -18,6 +18,7 @@ use crate::domain::{Actor, BoardId, Digest, PlaceId};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(example = serde_json::json!({"text": "rules"}))]
 struct Say {
     #[serde(default)]
     text: String,

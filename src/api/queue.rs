@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::extract::{BoardPath, Body, Caller, Made, Path};
+use super::extract::{BoardPath, Body, Caller, Made, Path, Query};
+use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{Budget, NewWatch, Watching};
 use crate::domain::{BoardId, Cap, Watch, WatchNo};
@@ -23,6 +24,7 @@ struct WatchPath {
 #[derive(Serialize, JsonSchema)]
 struct WatchList {
     watches: Vec<Watch>,
+    next_cursor: Option<String>,
 }
 
 pub fn routes() -> ApiRouter<App> {
@@ -50,8 +52,11 @@ async fn watches(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(path): Path<BoardPath>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<WatchList>> {
-    Ok(Json(WatchList { watches: app.boards.watches(&actor, &path.id)? }))
+    let (watches, next_cursor) =
+        paging.by(app.boards.watches(&actor, &path.id)?, |watch| watch.number.0)?;
+    Ok(Json(WatchList { watches, next_cursor }))
 }
 
 async fn watch(

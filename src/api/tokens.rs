@@ -17,6 +17,7 @@ use crate::domain::Role;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(example = serde_json::json!({"name": "ci", "role": "propose"}))]
 struct CreateToken {
     name: String,
     role: Role,
