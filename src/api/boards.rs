@@ -34,6 +34,7 @@ pub struct Rows(
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(example = example())]
 struct CreateBoard {
     /// What the records are scored for. It is needed, as is `scale`, unless `like` gives it.
     task: Option<String>,
@@ -187,6 +188,16 @@ async fn set_approver<const ALLOWED: bool>(
 ) -> Result<NoContent> {
     app.boards.set_approver(&actor, &path.id, path.actor, ALLOWED)?;
     Ok(NoContent)
+}
+
+fn example() -> serde_json::Value {
+    serde_json::json!({
+        "task": "How urgent is this ticket?",
+        "scale": {"min": 1, "max": 4},
+        "records": [{"id": "1", "text": "The site is down"}, {"id": "2", "text": "A typo on the home page"}],
+        "comparisons": [{"a": "1", "b": "2", "verdict": "a"}],
+        "offline": true,
+    })
 }
 
 fn from_json(

@@ -43,7 +43,9 @@ impl Form {
             };
             (name, value)
         };
-        T::deserialize(self.0.into_iter().map(field).collect::<Value>())
+        // A browser sends a field that was left blank.
+        let given = self.0.into_iter().filter(|(_, upload)| !upload.bytes.is_empty());
+        T::deserialize(given.map(field).collect::<Value>())
             .map_err(|error| Error::Invalid(format!("in the form: {error}")))
     }
 }
@@ -78,8 +80,19 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonOrForm<T> {
 impl<T: JsonSchema> OperationInput for JsonOrForm<T> {
     fn operation_input(context: &mut GenContext, operation: &mut Operation) {
         Body::<T>::operation_input(context, operation);
-        let file = json!({"type": "string", "format": "binary"});
-        let form = json!({"schema": {"type": "object", "properties": {"file": file}}});
+        let mut fields = json!({"file": {"type": "string", "format": "binary"}});
+        let schema = schemars::schema_for!(T).to_value();
+        // Lists come as files.
+        for (name, field) in schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, field)| field["type"] != "array")
+        {
+            let description = field["description"].as_str().unwrap_or_default();
+            fields[name] = json!({"type": "string", "description": description, "default": ""});
+        }
+        let form = json!({"schema": {"type": "object", "properties": fields}});
         if let Some(ReferenceOr::Item(body)) = &mut operation.request_body {
             let form = serde_json::from_value(form).expect("this is a media type object");
             body.content.insert("multipart/form-data".to_owned(), form);

@@ -37,7 +37,7 @@ impl Boards {
     pub fn attach_code(&self, actor: &Actor, id: &BoardId) -> Result<AttachCode> {
         self.change_as(actor, id, Role::Propose, |transaction| {
             permit_any_owner(actor, &transaction.state)?;
-            let code = format!("{id}-{}", hex::encode(rand::random::<[u8; 12]>()));
+            let code = format!("{id}-{}", super::new_secret());
             let expires = Timestamp::now() + VALID_FOR;
             let offer = Offer { hash: Digest::of([&code]), expires, taken_in: None };
             transaction.batch.put(&key(Some(id), LATEST), &offer);

@@ -86,7 +86,7 @@ pub use watches::{MAX_WATCHES, NewWatch, Watching};
 
 pub use crate::scoring::Agreement;
 pub use crate::steering::Cause;
-pub use crate::store::{StashId, StoreError};
+pub use crate::store::StashId;
 
 use crate::domain::{AccountId, Actor, BoardId, Cap, Notice, NoticeNo, Progress, Role};
 use crate::judging::Panel;

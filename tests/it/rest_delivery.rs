@@ -207,6 +207,9 @@ async fn no_reply_is_kept_that_holds_a_secret_or_erased_text() {
     assert_says(&say("page").await.1.to_string(), &["/page#"]);
     assert_eq!(say("page").await.1["code"], "already_done");
 
+    let code = || answer(keyed(rest, &format!("{board}/chat"), "code"));
+    assert_eq!((code().await.0, &code().await.1["code"]), (200, &json!("already_done")));
+
     for _ in 0..2 {
         assert_says(&say("why 3").await.1.to_string(), &["Record number 3"]);
     }
