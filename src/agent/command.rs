@@ -87,6 +87,10 @@ pub enum Request {
     Diff { from: Option<VersionNo>, to: Option<VersionNo> },
     /// Show how well the scores agree with people's labels.
     ShowAgreement {},
+    /// On a jury board, show which judges pass the gate, with their figures.
+    ShowJudges {},
+    /// On a jury board, show the prompt that the judges are given.
+    ShowJudgePrompt {},
     /// Say what the board has cost so far.
     ShowCost {},
     /// Give a link to a web page that shows the whole board at a glance.
@@ -97,7 +101,7 @@ pub enum Request {
     Export { format: Option<Format> },
     /// Offer the person a record to label.
     Review {},
-    /// Note the person's own label for a record. It changes no score.
+    /// Note the person's own label for a record. It changes no score, except on a jury board.
     Label { record: RecordId, score: Score, note: Option<String> },
     /// Propose undoing the last change, or going back to a version.
     Undo { version: Option<VersionNo> },

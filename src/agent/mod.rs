@@ -8,6 +8,7 @@ mod conversation;
 mod decide;
 mod durable;
 mod interpret;
+mod jury;
 mod news;
 mod opening;
 mod perform;

@@ -29,6 +29,16 @@ const PREAMBLE: [&str; 14] = [
 const LIKE: [&str; 5] = ["the same way as", "the same as", "same as", "just like", "like"];
 const LAST: [&str; 3] = ["last", "the last", "before"];
 const PERIODS: [&str; 7] = ["time", "term", "semester", "year", "week", "month", "board"];
+const JURY: [&str; 8] = [
+    "with a jury",
+    "by a jury",
+    "by jury",
+    "using a jury",
+    "use a jury to",
+    "have a jury",
+    "let a jury",
+    "with the jury method",
+];
 const GROUPED: [&str; 3] = ["grouped by", "group by", "within each"];
 
 /// A sentence that phrases are taken out of, one by one.
@@ -70,6 +80,10 @@ impl<'a> Sentence<'a> {
         })?;
         self.0.drain(run);
         Some(cap)
+    }
+
+    pub fn take_jury(&mut self) -> bool {
+        self.find(&JURY).next().map(|phrase| self.0.drain(phrase)).is_some()
     }
 
     /// The column in `grouped by query`.

@@ -133,6 +133,8 @@ impl Turn<'_> {
             }
             Request::Diff { from, to } => wording::diff(&boards.diff(actor, id, from, to)?),
             Request::ShowAgreement {} => wording::agreement(&boards.label_report(actor, id, None)?),
+            Request::ShowJudges {} => wording::judges(&boards.overview(actor, id)?),
+            Request::ShowJudgePrompt {} => wording::judge_prompt(&boards.judge_prompt(actor, id)?),
             Request::ShowCost {} => wording::spent(&boards.overview(actor, id)?),
             Request::Export { format } => Reply {
                 export: Some(Attachment {
@@ -156,6 +158,7 @@ impl Turn<'_> {
     fn label(&self, record: RecordId, score: Score, note: Option<String>) -> Result<Reply> {
         let id = self.board()?;
         let noted = format!("Noted: #{record} is a {score}.");
+        let due = self.boards.overview(self.actor, &id)?.jury.map(|it| it.labels_at_next_trial);
         let queued =
             self.boards.review(self.actor, &id, 1)?.first().is_some_and(|next| next.id == record);
         self.boards.label(
@@ -163,6 +166,16 @@ impl Turn<'_> {
             &id,
             vec![NewLabel { id: record, score, note, ruling: false }],
         )?;
+        if let Some(jury) = self.boards.overview(self.actor, &id)?.jury {
+            let noted = wording::jury_noted(&noted, &jury);
+            // The gate's result follows, and may make more labels needless.
+            let tried = jury.labels_at_next_trial > due.unwrap_or_default();
+            return if queued && !tried {
+                self.next_to_review(Some(noted))
+            } else {
+                Ok(Reply::text(noted))
+            };
+        }
         if queued {
             return self.next_to_review(Some(noted));
         }

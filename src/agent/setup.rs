@@ -4,10 +4,11 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Turn;
+use super::jury::JuryDraft;
 use super::opening::Sentence;
 use super::{Reply, wording};
 use crate::boards::{Error, NewBoard, Precedent, Result, StashId};
-use crate::domain::{BoardId, Cap, NoticeNo, Scale};
+use crate::domain::{BoardId, Cap, Method, NoticeNo, Passage, Scale, checks_claims, fail_or_pass};
 use crate::files::{self, ColumnChoice, Upload};
 
 /// Words that ask for scores without saying what of.
@@ -28,11 +29,15 @@ pub struct Draft {
     daily_budget: Option<Cap>,
     /// The board whose task, criteria and conditions it starts from.
     like: Option<BoardId>,
+    jury: JuryDraft,
 }
 
 impl Turn<'_> {
     pub async fn receive(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
         self.drop_outdated_draft()?;
+        if self.receive_for_jury(uploads, text)? {
+            return Ok(());
+        }
         if self.conversation.board.is_some() && self.conversation.draft.is_none() {
             return self.receive_on_board(uploads, text).await;
         }
@@ -104,6 +109,7 @@ impl Turn<'_> {
     /// Takes all that a sentence says of the board to be made.
     fn note(&self, draft: &mut Draft, text: &str) -> Result<()> {
         let mut sentence = Sentence::new(text);
+        draft.jury.wanted |= sentence.take_jury();
         draft.daily_budget = sentence.take_budget().or(draft.daily_budget);
         draft.columns.group = sentence.take_group().or(draft.columns.group.take());
         let like = self.take_precedent(&mut sentence)?;
@@ -115,18 +121,30 @@ impl Turn<'_> {
     }
 
     fn advance(&mut self, draft: Draft) -> Result<()> {
+        self.advance_with(draft, Vec::new())
+    }
+
+    pub fn advance_with(&mut self, draft: Draft, knowledge: Vec<Passage>) -> Result<()> {
         self.conversation.draft.get_or_insert_with(|| draft.clone());
         let uploads = self.boards.stashed(&draft.uploads)?;
-        let intake = files::read_uploads(&uploads, &draft.columns, None)?;
-        let found = intake.summary();
         let like =
             draft.like.as_ref().map(|id| self.boards.precedent(self.actor, id)).transpose()?;
-        if let Some(brief) =
-            Precedent::brief(like.as_ref(), draft.task.clone(), draft.scale.clone())
-        {
+        let preset = draft.jury.preset(draft.task.as_deref());
+        let task = preset.map(|preset| preset.to_string()).or(draft.task.clone());
+        let scale = draft.scale.clone().or(preset.map(|_| fail_or_pass()));
+        let mut brief = Precedent::brief(like.as_ref(), task, scale);
+        brief.iter_mut().filter(|_| draft.jury.wanted).for_each(|it| it.method = Method::Jury);
+        let citations = brief.as_ref().is_some_and(|it| checks_claims(it.method, &it.task));
+        let columns = ColumnChoice { citations, ..draft.columns.clone() };
+        let intake = files::read_uploads(&uploads, &columns, None)?;
+        let found = intake.summary();
+        if let Some(brief) = brief {
             let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
             new.daily_budget = draft.daily_budget;
             like.map(|like| new.inherit(like)).transpose()?;
+            new.knowledge = self.knowledge_with(knowledge)?;
+            let jury = draft.jury.setup.clone();
+            self.boards.set_up_jury(self.actor, &mut new, jury, draft.like.as_ref())?;
             let id = self.boards.create_in_place_of(
                 self.actor,
                 new,
@@ -179,7 +197,7 @@ impl Draft {
             "labels" => columns.label = Some(value.to_owned()),
             "group" => columns.group = Some(value.trim_start_matches("by ").to_owned()),
             "context" => columns.context = Some(value.to_owned()),
-            _ => return Ok(false),
+            name => return Ok(self.jury.set(name, value)),
         }
         Ok(true)
     }
@@ -200,7 +218,7 @@ impl Draft {
     }
 }
 
-fn says(text: &str, stems: &[&str]) -> bool {
+pub fn says(text: &str, stems: &[&str]) -> bool {
     text.to_lowercase().split_whitespace().any(|word| stems.iter().any(|it| word.starts_with(it)))
 }
 

@@ -21,8 +21,8 @@ struct AddLabels {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Noted {
-    noted: usize,
+pub struct Noted {
+    pub noted: usize,
 }
 
 #[derive(Deserialize, JsonSchema)]

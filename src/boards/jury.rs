@@ -95,12 +95,7 @@ impl Boards {
                 "only the accuracy rubric reads a knowledge base. Make the task \"accuracy\"";
             return Err(Error::Invalid(refusal.to_owned()));
         }
-        // Ratings made elsewhere say nothing of how the same model does under this board's prompt.
-        let seats = new.brief.jury.seats();
-        for rating in new.ratings.iter_mut().filter(|it| seats.iter().any(|s| s.judge == it.judge))
-        {
-            rating.judge = format!("{} (imported)", rating.judge).into();
-        }
+        keep_apart(&mut new.ratings, &new.brief.jury);
         claimed.map_or(Ok(()), |claimed| self.weigh_precedent(new, &claimed.board))
     }
 
@@ -142,7 +137,15 @@ impl Boards {
     }
 }
 
-pub(super) fn check_jury(brief: &Brief) -> Result<()> {
+/// Ratings made elsewhere say nothing of how the same model does under this board's prompt.
+pub(super) fn keep_apart(imported: &mut [Rating], jury: &Jury) {
+    let seats = jury.seats();
+    for rating in imported.iter_mut().filter(|it| seats.iter().any(|seat| seat.judge == it.judge)) {
+        rating.judge = format!("{} (imported)", rating.judge).into();
+    }
+}
+
+fn check_jury(brief: &Brief) -> Result<()> {
     let Brief { gate, jury, .. } = brief;
     let length = jury.prompt.as_ref().map(|prompt| prompt.trim().chars().count());
     let faults = [

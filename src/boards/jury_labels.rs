@@ -4,11 +4,30 @@ use super::jobs::{add_version, edit};
 use super::plans::version;
 use super::{Boards, Error, Result};
 use crate::domain::*;
+use crate::files::{self, Upload};
 use crate::scoring::{self, Basis};
 use crate::steering;
 use crate::store::Transaction;
 
 impl Boards {
+    /// Adds ratings made elsewhere to a jury board, where each of their judges faces the gate.
+    pub fn import_ratings(&self, actor: &Actor, id: &BoardId, uploads: &[Upload]) -> Result<usize> {
+        self.change_as(actor, id, Role::Approve, |transaction| {
+            let (board, mut ratings) = (transaction.state.board(), Vec::new());
+            if board.brief.method != Method::Jury {
+                return Err(super::no_jury());
+            }
+            for upload in uploads {
+                ratings.extend(files::read_ratings(upload, &board.records, board.scale())?);
+            }
+            super::jury::keep_apart(&mut ratings, &board.brief.jury);
+            let (count, brief) = (ratings.len(), transaction.state.brief());
+            transaction.add_facts(brief, ratings.into_iter().map(Fact::Rated).collect())?;
+            self.try_gate(transaction, &actor.person)?;
+            Ok(count)
+        })
+    }
+
     /// Runs `add`, which adds labels. A file of them is a finished sample, whatever its size.
     pub(super) fn with_labels(
         &self,

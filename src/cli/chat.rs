@@ -28,8 +28,7 @@ Examples:
   weighin chat --task \"How urgent is this ticket?\" --scale 1-4 --daily-budget 2
   weighin chat              reopens the latest board";
 
-const TERMINAL_HELP: &str =
-    "Here\n  new FILE [what to score]     add FILE     labels FILE     contexts FILE     quit";
+const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
 
 #[derive(Args)]
 pub struct Options {
@@ -131,7 +130,9 @@ impl Terminal {
                 self.leave().await?;
                 self.send(sentence, Some(path)).await
             }
-            ("add" | "labels" | "contexts", Some((path, ""))) => self.send(verb, Some(path)).await,
+            ("add" | "labels" | "ratings" | "knowledge" | "contexts", Some((path, ""))) => {
+                self.send(verb, Some(path)).await
+            }
             ("help", _) if rest.is_empty() => {
                 self.send(line, None).await.map(|()| say(TERMINAL_HELP))
             }

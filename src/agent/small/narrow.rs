@@ -48,6 +48,8 @@ fn values(name: &str, schema: &Value, said: &Mentions) -> Option<Value> {
         "true_for" | "false_for" => one_of(&said.records).map(list_of),
         "score" | "min" | "max" if schema.to_string().contains("string") => one_of(&said.scores),
         "page" => None,
+        "judge_prompt" => text(LONGEST_TEXT).filter(|_| said.has(&["prompt"])),
+        "min_kappa" => among(numbers()).filter(|_| said.has(&["gate", "kappa"])),
         "criterion" if said.criteria.is_empty() => {
             one_of(said.known_criteria.iter().map(|it| &it.name))
         }

@@ -104,6 +104,8 @@ fn request(words: Words, known: &Vocabulary) -> Option<Request> {
         ("actions", Request::ShowActions {}),
         ("history|versions", Request::ShowHistory {}),
         ("labels|agreement", Request::ShowAgreement {}),
+        ("judges|jury|gate", Request::ShowJudges {}),
+        ("judge prompt", Request::ShowJudgePrompt {}),
         ("cost", Request::ShowCost {}),
         ("page|link", Request::Page {}),
         ("close page", Request::ClosePage {}),

@@ -47,13 +47,21 @@ pub fn job(board: &Overview, job: &Job) -> Reply {
             ..reply
         }
         .button("Start", start),
+        _ if board.version.is_some() && board.judges.iter().any(|judge| judge.labels > 0) => {
+            Reply {
+                text: format!("The jury has more records to judge. {estimate}\nStart?"),
+                ..reply
+            }
+            .button("Start", start)
+        }
         _ if board.version.is_some() => Reply {
             text: format!("That was a trial. Scoring the rest: {estimate}\nStart, or steer first?"),
             ..reply
         }
         .button("Start", start),
         _ => {
-            let triable = board.records > TRIAL_RECORDS as usize * 2;
+            // A jury starts with a sample anyway.
+            let triable = board.jury.is_none() && board.records > TRIAL_RECORDS as usize * 2;
             let question = if triable {
                 format!("Start, or try {TRIAL_RECORDS} first?")
             } else {
@@ -118,10 +126,8 @@ pub fn standing(board: &Overview) -> Reply {
             percent(agreement.exact)
         ));
     }
-    Reply {
-        chart: scored.then(|| Chart::new(&board.scale, None, &board.distribution)),
-        ..Reply::lines(lines)
-    }
+    let chart = scored.then(|| Chart::new(&board.scale, None, &board.distribution));
+    super::offer_review(board, Reply { chart, ..Reply::lines(lines) })
 }
 
 /// What a reader of the scores should know about them.
@@ -131,6 +137,7 @@ pub fn cautions(board: &Overview) -> Vec<String> {
         .iter()
         .map(|group| format!("{} unscored: {}.", count(group.count, "record"), group.reason))
         .collect_vec();
+    lines.extend(super::jury_cautions(board));
     lines.extend(match board.trust {
         Trust::Unchecked | Trust::Confirmed => None,
         Trust::Unconfirmed => Some("Unconfirmed: there are too few comparisons to show that the judge is consistent. Label a few records to check it."),

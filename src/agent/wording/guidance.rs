@@ -26,6 +26,8 @@ Look
   cost     page     close page     export [csv|xlsx|jsonl|html]
 Label
   review     label 12 3 [note]     settle 12 3     labels
+Jury
+  judges     judge prompt     judge prompt: TEXT     gate 0.3
 Arrivals
   watch score >= 4 [@role]     watches     unwatch 1     budget [$2|500000 tokens]
   archive 12 13     erase 12     erase board

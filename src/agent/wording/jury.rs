@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::{count, quote};
 use crate::agent::Reply;
-use crate::boards::{ClaimStatus, ClaimView, Deliberation, Explanation, JuryView, Overview};
+use crate::boards::{
+    ClaimStatus, ClaimView, Deliberation, Explanation, JuryView, Overview, no_jury,
+};
 use crate::domain::JudgeStanding;
 
 /// The best judges are listed; the `judges` command lists all.
@@ -12,6 +14,9 @@ const JUDGES_IN_RESULT: usize = 8;
 const CLAIM_CHARS: usize = 200;
 
 pub fn judges(board: &Overview) -> Reply {
+    if board.jury.is_none() {
+        return super::refusal(&no_jury());
+    }
     let mut lines = jury_lines(board, usize::MAX);
     if board.judges.is_empty() {
         lines.push("No judge has rated anything yet.".to_owned());
@@ -26,15 +31,16 @@ pub fn judge_prompt(prompt: &str) -> Reply {
     ))
 }
 
-pub fn label_won(noted: &str, board: &Overview) -> String {
-    match &board.jury {
-        Some(JuryView { cheapest, labels, labels_at_next_trial, .. })
-            if cheapest.is_empty() && labels < labels_at_next_trial =>
-        {
-            format!("{noted} That is {labels} of the {labels_at_next_trial} labels that the gate needs.")
-        }
-        _ => format!("{noted} A label wins over the jury."),
+pub fn jury_noted(noted: &str, jury: &JuryView) -> String {
+    match jury.labels_at_next_trial - jury.labels.min(jury.labels_at_next_trial) {
+        _ if !jury.cheapest.is_empty() => format!("{noted} A label wins over the jury."),
+        0 => noted.to_owned(),
+        more => format!("{noted} {more} more until the judges are tried."),
     }
+}
+
+pub fn imported(number: usize, noun: &str) -> String {
+    format!("Noted {}.", count(number, noun))
 }
 
 /// Adds a button where only people can take a jury board further.
@@ -55,12 +61,21 @@ fn jury_lines(board: &Overview, most: usize) -> Vec<String> {
     if board.judges.iter().any(|judge| judge.labels > 0) {
         let JuryView { gate, .. } = jury;
         let kappa = gate.kappa.map(|least| format!(", and κ surely above {least}"));
-        lines.push(format!("The gate is macro F1 above {}{}:", gate.macro_f1, kappa.unwrap_or_default()));
+        lines.push(format!(
+            "The gate is macro F1 above {}{}:",
+            gate.macro_f1,
+            kappa.unwrap_or_default()
+        ));
         let merit = |judge: &JudgeStanding| judge.kappa.unwrap_or(-1.0);
-        let best_first = board.judges.iter().sorted_by(|a, b| b.passed.cmp(&a.passed).then(merit(b).total_cmp(&merit(a))));
+        let best_first = board
+            .judges
+            .iter()
+            .sorted_by(|a, b| b.passed.cmp(&a.passed).then(merit(b).total_cmp(&merit(a))));
         lines.extend(best_first.take(most).map(judge_line));
         let unlisted = board.judges.len().saturating_sub(most);
-        lines.extend((unlisted > 0).then(|| format!("  and {unlisted} more. Say \"judges\" for all.")));
+        lines.extend(
+            (unlisted > 0).then(|| format!("  and {unlisted} more. Say \"judges\" for all.")),
+        );
     }
     let relied_on = board.judges.iter().filter_map(|judge| judge.relied_on.as_ref()).unique();
     lines.extend(relied_on.map(|earlier| {
@@ -73,7 +88,9 @@ fn jury_lines(board: &Overview, most: usize) -> Vec<String> {
             "To try the judges, say \"review\" and label {}. Their answers stay hidden until then.",
             count(wanted, if jury.labels == 0 { "random record" } else { "more random record" })
         )),
-        (cheapest, _) => Some(format!("The cheapest set that passes: {}.", cheapest.iter().join(", "))),
+        (cheapest, _) => {
+            Some(format!("The cheapest set that passes: {}.", cheapest.iter().join(", ")))
+        }
     });
     lines
 }
@@ -81,7 +98,9 @@ fn jury_lines(board: &Overview, most: usize) -> Vec<String> {
 fn judge_line(judge: &JudgeStanding) -> String {
     let verdict = match (judge.passed, judge.more_labels) {
         (true, _) => "passes".to_owned(),
-        (false, Some(more)) => format!("is in doubt; about {} would settle it", count(more, "more label")),
+        (false, Some(more)) => {
+            format!("is in doubt; about {} would settle it", count(more, "more label"))
+        }
         (false, None) => "fails".to_owned(),
     };
     let labels = count(judge.labels, "label");
@@ -98,13 +117,23 @@ fn judge_line(judge: &JudgeStanding) -> String {
 /// Stands in for the line of ratings.
 pub(super) fn deliberation(why: &Explanation, jury: &Deliberation) -> Vec<String> {
     if jury.hidden {
-        return vec!["What the judges said is hidden until it is labelled, so that it sways nobody.".to_owned()];
+        return vec![
+            "What the judges said is hidden until it is labelled, so that it sways nobody."
+                .to_owned(),
+        ];
     }
     let mut lines = Vec::from_iter(jury.split.then(|| "The vote is split.".to_owned()));
     for rating in &why.ratings {
-        let counted = if jury.voters.contains(&rating.judge) { "" } else { " (has not passed, so no vote)" };
-        let reason = rating.reason.as_ref().map(|reason| format!(" {}", quote(reason, 2 * CLAIM_CHARS)));
-        lines.push(format!("  {}{counted}: {}{}", rating.judge, rating.score, reason.unwrap_or_default()));
+        let counted =
+            if jury.voters.contains(&rating.judge) { "" } else { " (has not passed, so no vote)" };
+        let reason =
+            rating.reason.as_ref().map(|reason| format!(" {}", quote(reason, 2 * CLAIM_CHARS)));
+        lines.push(format!(
+            "  {}{counted}: {}{}",
+            rating.judge,
+            rating.score,
+            reason.unwrap_or_default()
+        ));
     }
     let claims = jury.claims.iter().filter_map(claim_line).collect_vec();
     lines.extend((!claims.is_empty()).then(|| "Claims:".to_owned()));
@@ -124,5 +153,9 @@ fn claim_line(claim: &ClaimView) -> Option<String> {
     let reason = finding.filter(|finding| !finding.supported).and_then(|it| it.reason.as_ref());
     let reason = reason.map(|reason| format!(" {reason}")).unwrap_or_default();
     let source = finding.and_then(|it| it.source.as_ref()).map(|name| format!(" ({name})"));
-    Some(format!("  {status}: {}{reason}{}", quote(&claim.text, CLAIM_CHARS), source.unwrap_or_default()))
+    Some(format!(
+        "  {status}: {}{reason}{}",
+        quote(&claim.text, CLAIM_CHARS),
+        source.unwrap_or_default()
+    ))
 }

@@ -3,6 +3,7 @@
 mod board;
 mod guidance;
 mod history;
+mod jury;
 mod labels;
 mod page;
 mod plans;
@@ -13,6 +14,7 @@ mod rules;
 pub use board::*;
 pub use guidance::*;
 pub use history::*;
+pub use jury::*;
 pub use labels::*;
 pub use page::*;
 pub use plans::*;

@@ -78,7 +78,9 @@ pub fn why(why: &Explanation) -> Reply {
         ),
     }];
     lines.push(quote(&record.text, WHY_TEXT_CHARS));
-    if let Some((estimate, confidence)) = record.estimate.zip(record.confidence) {
+    if let Some((estimate, confidence)) =
+        record.estimate.zip(record.confidence).filter(|_| why.jury.is_none())
+    {
         lines.push(format!(
             "The evidence puts it at {estimate:.1}, and gives its score a {} chance.",
             percent(confidence)
@@ -92,7 +94,9 @@ pub fn why(why: &Explanation) -> Reply {
     if !why.values.is_empty() {
         lines.push(format!("Criteria: {}", why.values.iter().map(value).join(", ")));
     }
-    if !why.ratings.is_empty() {
+    if let Some(jury) = &why.jury {
+        lines.extend(super::deliberation(why, jury));
+    } else if !why.ratings.is_empty() {
         lines.push(format!(
             "Rated {}",
             why.ratings
