@@ -89,7 +89,7 @@ painters.push(({ rearranged, changed }) => {
   if (rearranged) criterionFigures = criteria.map(criterionFigure);
   // Without criteria, every rule would say only that nothing explains its score.
   const parts = [
-    [state.front.method === "rubric" ? "Traits" : "Criteria", criteria.map(criterionItem)],
+    ["Criteria", criteria.map(criterionItem)],
     ["Rules", criteria.length ? rules.map(ruleItem) : []],
     ["Judges", judges.map(judgeItem)],
   ].filter(([, items]) => items.length);
