@@ -62,9 +62,9 @@ impl Worker<'_> {
         opened?;
         let place = self.hub.place(&room);
         if request.is_some() {
-            let (place, room) = (place.clone(), room.clone());
-            let thread = Thread { place, room, board: None, request, progress: None };
-            batch = batch.put(&thread.place, &thread);
+            let speaker = Some(event.sender.id.clone());
+            let thread = Thread { request, speaker, ..Thread::new(place.clone(), room.clone()) };
+            batch = batch.put(&place, &thread);
         }
         let event = Incoming { room, opens: false, ..waiting.event };
         let moved = Waiting { place, event, ..waiting };
@@ -88,7 +88,7 @@ impl Worker<'_> {
                 let Some(topic) = self.topic_of(on)? else { return self.finish(waiting, &[]) };
                 self.hear(waiting, Message { reply_to: Some(topic), ..message(word) }, false).await
             }
-            Act::Press(value) => match self.boards.memo_on(self.board(), value)? {
+            Act::Press(value) => match self.recall(value)? {
                 Some(Choice::Send { command, topic, private }) => {
                     let message = Message { reply_to: topic, ..message(&command) };
                     self.hear(waiting, message, private).await
@@ -104,7 +104,7 @@ impl Worker<'_> {
                     self.attach(waiting, &actor, code).await
                 }
                 _ => {
-                    let message = self.read(said, message(&said.text)).await?;
+                    let message = self.read(said, &sender.id, message(&said.text)).await?;
                     self.hear(waiting, message, false).await
                 }
             },
@@ -112,16 +112,19 @@ impl Worker<'_> {
     }
 
     /// Fills a message in with its files, its addressee and what it replies to.
-    async fn read(&mut self, said: &Said, mut message: Message) -> Step<Message> {
-        let awaited_file = !said.files.is_empty() && self.board().is_none() && !said.to_others;
-        message.addressee = match (said.to_bot || awaited_file, said.to_others) {
-            (true, _) => Addressee::Agent,
-            (false, true) => Addressee::SomeoneElse,
-            (false, false) => Addressee::Unclear,
-        };
+    async fn read(&mut self, said: &Said, from: &str, mut message: Message) -> Step<Message> {
         if let Some(original) = &said.reply_to {
             message.reply_to = self.topic_of(original)?;
         }
+        let to_others = said.to_others || (said.reply_to.is_some() && message.reply_to.is_none());
+        let expected = self.board().is_none() && self.thread.speaker.as_deref() == Some(from);
+        message.addressee = match (said.to_bot, to_others) {
+            (true, _) => Addressee::Agent,
+            (false, true) => Addressee::SomeoneElse,
+            _ if expected && !said.files.is_empty() => Addressee::Agent,
+            _ => Addressee::Unclear,
+        };
+        self.thread.speaker = (message.addressee == Addressee::Agent).then(|| from.to_owned());
         if message.addressee != Addressee::Agent || said.files.is_empty() {
             return Ok(message);
         }
@@ -196,7 +199,7 @@ impl Worker<'_> {
     }
 
     fn topic_of(&self, message: &str) -> Step<Option<Topic>> {
-        Ok(self.boards.memo_on(self.board(), message)?.map(|About(topic)| topic))
+        Ok(self.recall(message)?.map(|About(topic)| topic))
     }
 
     /// True of a direct conversation on Discord, which holds one board after another.

@@ -35,6 +35,8 @@ pub struct Thread {
     pub board: Option<BoardId>,
     /// What a slash command asked for, until the file that it could not carry arrives.
     pub request: Option<String>,
+    /// Who spoke last, if it was to the bot. A first file from them needs no mention.
+    pub speaker: Option<String>,
     pub progress: Option<ProgressMessage>,
 }
 
@@ -60,9 +62,13 @@ pub struct Outbox {
 #[derive(Serialize, Deserialize)]
 pub struct About(pub Topic);
 
-/// The messages whose buttons ask one question, with their text. On the board, named by the topic.
+/// The messages whose buttons ask one question. On the board, named by the topic.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Question(pub Vec<(String, String)>);
+pub struct Question(pub Vec<String>);
+
+/// The text of such a message, to write the outcome under. On the board, named by the message.
+#[derive(Serialize, Deserialize)]
+pub struct Asked(pub String);
 
 /// Where a message with an open question is, which a reaction does not say. Named by the message.
 #[derive(Serialize, Deserialize)]
@@ -83,6 +89,16 @@ pub enum Choice {
     },
 }
 
+/// Holds an [`About`] or a [`Choice`] that may name a record. Those of plans and jobs name none,
+/// and must outlast a record's erasure.
+#[derive(Serialize, Deserialize)]
+pub struct Quoting<M>(pub M);
+
+impl<M: Memo> Memo for Quoting<M> {
+    const KIND: &str = M::KIND;
+    const QUOTES: bool = true;
+}
+
 macro_rules! kinds {
     (quotes: $quotes:literal, $($memo:ident: $kind:literal),*) => {
         $(impl Memo for $memo {
@@ -92,16 +108,27 @@ macro_rules! kinds {
     };
 }
 
-// The outbox outlasts an erasure, since it may hold an alert about another record.
+kinds!(quotes: true, Asked: "asked");
+// The outbox outlasts a record's erasure, since it may hold an alert about another record.
 kinds!(
-    quotes: false, Waiting: "waiting", Seen: "seen", Thread: "thread", Outbox: "outbox",
-    Whereabouts: "whereabouts"
+    quotes: false, Outbox: "outbox", Waiting: "waiting", Seen: "seen", Thread: "thread", About: "about",
+    Question: "question", Whereabouts: "whereabouts", Choice: "choice"
 );
-kinds!(quotes: true, About: "about", Question: "question", Choice: "choice");
+
+/// Whether a reply waits for a yes or a no.
+pub fn is_question(reply: &Reply) -> bool {
+    !reply.private && !matches!(reply.topic, None | Some(Topic::Record(_)))
+}
 
 impl Waiting {
     pub fn name(&self) -> String {
         format!("{}/{:020}-{}", self.place, self.event.at, self.event.id)
+    }
+}
+
+impl Thread {
+    pub fn new(place: PlaceId, room: Room) -> Self {
+        Self { place, room, board: None, request: None, speaker: None, progress: None }
     }
 }
 

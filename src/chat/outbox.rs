@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::memos::{About, Choice, Outbox, Question, Whereabouts, name_of};
+use super::memos::{About, Asked, Choice, Outbox, Question, Whereabouts, is_question, name_of};
 use super::parts::{self, Enclosure, Piece};
 use super::platform::{Failure, Part, Sender};
 use super::wording;
@@ -68,12 +68,13 @@ impl Worker<'_> {
         else {
             return Ok(batch);
         };
-        batch = batch.put_on(board, &message, &About(topic.clone()));
-        if !part.buttons.is_empty() && !matches!(topic, Topic::Record(_)) {
+        batch = self.keep(batch, reply, &message, About(topic.clone()));
+        if !part.buttons.is_empty() && is_question(reply) {
             let Question(mut asked) =
                 self.boards.memo_on(board, name_of(topic))?.unwrap_or_default();
             batch = batch.put(self.hub.qualified(&message), &Whereabouts(room.clone()));
-            asked.push((message, part.text));
+            batch = batch.put_on(board, &message, &Asked(part.text));
+            asked.push(message);
             batch = batch.put_on(board, name_of(topic), &Question(asked));
         }
         Ok(batch)
@@ -87,7 +88,7 @@ impl Worker<'_> {
             whispered => return Ok(whispered.map(|()| true)?),
         }
         let reveal = Choice::Reveal { to: to.id.clone(), reply: reply.clone().into() };
-        let buttons = self.offer([(wording::SHOW_ME, reveal)])?;
+        let buttons = self.offer(reply, [(wording::SHOW_ME, reveal)])?;
         let name = platform.identify(to).await?.name;
         let part = Part { buttons, nonce: part.nonce, ..self.line(&wording::held_for(&name)) };
         unless_refused(platform.post(room, &part).await).map(|_| false)
@@ -100,11 +101,13 @@ impl Worker<'_> {
             return Ok(());
         };
         let mut batch = MemoBatch::default().remove_on::<Question>(board, name_of(topic));
-        for (message, text) in asked {
-            let mut part = Part::text(text);
+        for message in asked {
+            let text = self.boards.memo_on(board, &message)?.map(|Asked(text)| text);
+            let mut part = Part::text(text.unwrap_or_default());
             self.add_note(&mut part, outcome);
             unless_refused(platform.edit(&self.thread.room, &message, &part.text).await)?;
             batch = batch.remove::<Whereabouts>(self.hub.qualified(&message));
+            batch = batch.remove_on::<Asked>(board, &message);
         }
         Ok(self.boards.save_memos(batch)?)
     }
@@ -116,11 +119,14 @@ impl Worker<'_> {
         }
         if piece.last {
             let buttons = reply.buttons.iter().unique_by(|button| &button.command);
-            part.buttons = self.offer(buttons.take(MOST_BUTTONS).map(|button| {
-                let Button { label, command } = button;
-                let (command, topic) = (command.clone(), reply.topic.clone());
-                (label.as_str(), Choice::Send { command, topic, private: reply.private })
-            }))?;
+            part.buttons = self.offer(
+                reply,
+                buttons.take(MOST_BUTTONS).map(|button| {
+                    let Button { label, command } = button;
+                    let (command, topic) = (command.clone(), reply.topic.clone());
+                    (label.as_str(), Choice::Send { command, topic, private: reply.private })
+                }),
+            )?;
         }
         match piece.enclosure.map(|enclosure| self.enclose(reply, enclosure)) {
             Some(Ok((file, notes))) => {
@@ -166,13 +172,14 @@ impl Worker<'_> {
     /// Stores what each button does before it is shown. Returns their labels and values.
     fn offer<'a>(
         &self,
+        under: &Reply,
         choices: impl IntoIterator<Item = (&'a str, Choice)>,
     ) -> Step<Vec<(String, String)>> {
         let (mut buttons, mut batch) = (Vec::new(), MemoBatch::default());
         for (label, choice) in choices {
             // With the board in it, a yes to one board's estimate cannot start its successor.
             let value = name_of((self.board(), &choice));
-            batch = batch.put_on(self.board(), &value, &choice);
+            batch = self.keep(batch, under, &value, choice);
             buttons.push((parts::shortened(label, LABEL_UNITS), value));
         }
         self.boards.save_memos(batch)?;

@@ -126,7 +126,7 @@ pub struct Part {
     pub file: Option<Upload>,
     /// An address of weighin's own, shown as a link under the text. Nothing else is.
     pub link: Option<String>,
-    /// A role to ping, as someone typed it. Nothing else pings.
+    /// A role or a person to ping, as the adapter read it. Nothing else pings.
     pub mention: Option<String>,
     /// The same each time this message is tried.
     pub nonce: String,

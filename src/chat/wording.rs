@@ -72,7 +72,10 @@ pub fn not_yours() -> Reply {
 }
 
 pub fn dead_button() -> Reply {
-    Reply { private: true, ..Reply::text("That button belongs to a board that is no longer here.") }
+    Reply {
+        private: true,
+        ..Reply::text("That button is for a board or a record that is no longer here.")
+    }
 }
 
 pub fn went_wrong() -> Reply {

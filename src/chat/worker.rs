@@ -11,11 +11,11 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use super::hub::Hub;
-use super::memos::{Outbox, ProgressMessage, Thread, Waiting, name_of};
+use super::memos::{Outbox, ProgressMessage, Quoting, Thread, Waiting, is_question, name_of};
 use super::platform::{Failure, Part, Sender};
 use super::{pause_after, wording};
 use crate::agent::Reply;
-use crate::boards::{self, Boards, MemoBatch, Overview};
+use crate::boards::{self, Boards, JobView, Memo, MemoBatch};
 use crate::domain::{Actor, BoardId, JobState, Person, PlaceId, Role};
 
 /// Events may overtake each other on the way, so each waits this long for an earlier one.
@@ -80,13 +80,7 @@ impl Worker<'_> {
     async fn step(hub: &Arc<Hub>, place: &PlaceId, failures: u32, shown: &mut Shown) -> Step<Next> {
         let boards = hub.boards();
         let waiting = boards.first_memo_in::<Waiting>(place)?;
-        let new = waiting.as_ref().map(|waiting| Thread {
-            place: place.clone(),
-            room: waiting.event.room.clone(),
-            board: None,
-            request: None,
-            progress: None,
-        });
+        let new = waiting.as_ref().map(|it| Thread::new(place.clone(), it.event.room.clone()));
         let Some(thread) = boards.memo(place)?.or(new) else { return Ok(Next::WhenWoken) };
         let mut worker = Worker { hub, boards, thread, failures };
         // The operator has taken the room off the list since.
@@ -95,17 +89,17 @@ impl Worker<'_> {
             boards.save_memos(MemoBatch::default().remove::<Waiting>(waiting.name()))?;
             return Ok(Next::Now);
         }
-        let overview = match worker.overview().await {
+        let jobs = match worker.jobs().await {
             Err(boards::Error::NoBoard(_)) => return worker.lose_board().await.map(|()| Next::Now),
-            overview => overview?,
+            jobs => jobs?,
         };
         if let Some(outbox) = boards.memo_on(worker.board(), place)? {
             return worker.deliver(outbox).await.map(|()| Next::Now);
         }
-        if overview.is_some() && worker.gather_news().await? {
+        if worker.board().is_some() && worker.gather_news().await? {
             return Ok(Next::Now);
         }
-        let running = worker.show_progress(overview.as_ref(), shown).await;
+        let running = worker.show_progress(&jobs, shown).await;
         let Some(waiting) = waiting else {
             return Ok(if running? { Next::In(PROGRESS_EVERY) } else { Next::WhenWoken });
         };
@@ -151,16 +145,29 @@ impl Worker<'_> {
         }
     }
 
+    /// Keeps a memo about a reply on the board.
+    pub fn keep<M: Memo>(&self, batch: MemoBatch, of: &Reply, name: &str, memo: M) -> MemoBatch {
+        match is_question(of) {
+            true => batch.put_on(self.board(), name, &memo),
+            false => batch.put_on(self.board(), name, &Quoting(memo)),
+        }
+    }
+
+    pub fn recall<M: Memo>(&self, name: &str) -> Step<Option<M>> {
+        let quoting = self.boards.memo_on(self.board(), name)?.map(|Quoting(memo)| memo);
+        Ok(quoting.or(self.boards.memo_on(self.board(), name)?))
+    }
+
     /// A message of one line.
     pub fn line(&self, text: &str) -> Part {
         Part::text(self.hub.platform.escape(text))
     }
 
-    async fn overview(&self) -> boards::Result<Option<Overview>> {
-        let Some(board) = self.board() else { return Ok(None) };
+    async fn jobs(&self) -> boards::Result<Vec<JobView>> {
+        let Some(board) = self.board() else { return Ok(Vec::new()) };
         self.hub.follow(board, &self.thread.place);
         let _loading = self.hub.loading.acquire().await;
-        self.boards.overview(&self.onlooker(), board).map(Some)
+        Ok(self.boards.overview(&self.onlooker(), board)?.jobs)
     }
 
     /// The board was erased or attached elsewhere, unless a turn cut short had replaced it.
@@ -188,13 +195,8 @@ impl Worker<'_> {
     }
 
     /// Keeps one message up to date for a job that someone started. Returns whether one runs.
-    async fn show_progress(
-        &mut self,
-        overview: Option<&Overview>,
-        shown: &mut Shown,
-    ) -> Step<bool> {
+    async fn show_progress(&mut self, jobs: &[JobView], shown: &mut Shown) -> Step<bool> {
         let (platform, room) = (&self.hub.platform, &self.thread.room);
-        let jobs = overview.map_or(&[][..], |overview| &overview.jobs);
         let running = jobs
             .iter()
             .find(|view| view.job.state == JobState::Running && view.job.started_by.is_some());

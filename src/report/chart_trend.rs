@@ -1,7 +1,7 @@
 //! A chart of pass rates over time, each with its interval, as PNG.
 
 use itertools::Itertools;
-use plotters::style::RGBColor;
+use plotters::style::{RGBColor, WHITE};
 
 use super::chart_canvas::{
     Align, BLUE, ChartError, Frame, INK, LINE, MARGIN, WIDTH, drawable_names, width_of,
@@ -71,7 +71,11 @@ pub fn trend_chart(
                     known.iter().filter(|(other, _)| x_of(index).abs_diff(x_of(*other)) < 50);
                 let top = near.map(|(_, other)| other.high).fold(point.rate, f64::max);
                 let x = x_of(index).min(WIDTH - 12 - width_of("100%") / 2);
-                canvas.text(&percent(point.rate), (x, y_of(top) - 28), Align::Centre, INK)?;
+                let (figure, y) = (percent(point.rate), y_of(top) - 28);
+                // No line may run through a figure.
+                let half = width_of(&figure) / 2 + 4;
+                canvas.fill(x - half..x + half, y - 16..y + 16, WHITE)?;
+                canvas.text(&figure, (x, y), Align::Centre, INK)?;
             }
         }
         canvas.axis_names(&names, x_of, floor)

@@ -1,8 +1,9 @@
 //! Discord's markup, in and out.
 
-use serenity::all::{RoleId, UserId};
+use serenity::all::{CreateAllowedMentions, RoleId, UserId};
 
 use super::NAME;
+use crate::chat::platform::Part;
 
 /// A backslash makes any sign plain.
 pub fn escape(line: &str) -> String {
@@ -38,8 +39,22 @@ pub fn plain(content: &str, me: UserId) -> String {
     text.trim().to_owned()
 }
 
-pub fn role(mention: &str) -> Option<RoleId> {
-    mention.strip_prefix("<@&")?.strip_suffix('>')?.parse().ok()
+/// A message's text with its link and its mention, and whom it may ping.
+pub fn content(part: &Part) -> (String, CreateAllowedMentions) {
+    let text = match &part.link {
+        Some(link) => format!("{}\n<{link}>", part.text),
+        None => part.text.clone(),
+    };
+    let (mention, pings) =
+        (part.mention.as_deref().unwrap_or_default(), CreateAllowedMentions::new());
+    let role =
+        mention.strip_prefix("<@&").and_then(|rest| rest.strip_suffix('>')?.parse::<RoleId>().ok());
+    let person = mention.split_once(':').and_then(|(_, id)| id.parse::<UserId>().ok());
+    match (role, person) {
+        (Some(role), _) => (format!("<@&{role}> {text}"), pings.roles([role])),
+        (_, Some(person)) => (format!("<@{person}> {text}"), pings.users([person])),
+        _ => (text, pings),
+    }
 }
 
 #[cfg(test)]

@@ -15,7 +15,6 @@ use serenity::all::{
     CreateActionRow, CreateAllowedMentions, CreateAttachment, CreateButton,
     CreateInteractionResponseFollowup, CreateMessage, CreateThread, CurrentApplicationInfo,
     EditMessage, GatewayIntents, Http, HttpBuilder, HttpError, MessageFlags, MessageId, Nonce,
-    RoleId,
 };
 use serenity::builder::Builder;
 use tokio::sync::RwLock;
@@ -159,12 +158,10 @@ impl Platform for Discord {
     }
 
     async fn post(&self, room: &Room, part: &Part) -> Result<Option<String>, Failure> {
-        let role = part.mention.as_deref().and_then(markup::role);
-        let ping = role.map_or_else(String::new, |role: RoleId| format!("<@&{role}> "));
-        let link = part.link.as_ref().map_or_else(String::new, |url| format!("\n<{url}>"));
+        let (content, pings) = markup::content(part);
         let mut message = CreateMessage::new()
-            .content(format!("{ping}{}{link}", part.text))
-            .allowed_mentions(CreateAllowedMentions::new().roles(role))
+            .content(content)
+            .allowed_mentions(pings)
             .flags(MessageFlags::SUPPRESS_EMBEDS)
             .components(rows(part))
             .add_files(attachment(part));
@@ -180,7 +177,7 @@ impl Platform for Discord {
         let token = to.pass.as_deref().ok_or(Failure::Refused("no interaction".to_owned()))?;
         drop(self.acknowledging.write().await);
         let message = CreateInteractionResponseFollowup::new()
-            .content(&part.text)
+            .content(markup::content(part).0)
             .flags(MessageFlags::SUPPRESS_EMBEDS | MessageFlags::EPHEMERAL)
             .components(rows(part))
             .add_files(attachment(part));

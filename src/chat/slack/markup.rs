@@ -11,12 +11,7 @@ use crate::chat::platform::{Part, Room, Said};
 const PREVIEW_UNITS: usize = 150;
 
 pub fn message(room: &Room, part: &Part) -> Value {
-    let mut blocks = vec![text_block(&part.text, part.mention.as_deref().and_then(group))];
-    blocks.extend(
-        part.link.iter().map(|url| {
-            rich_text(vec![json!({"type": "link", "url": url, "text": "Open the page"})])
-        }),
-    );
+    let mut blocks = vec![text_block(part)];
     let buttons = part.buttons.iter().map(|(label, value)| {
         // A press on an ephemeral message does not say which thread it was in.
         let thread = room.thread.as_deref().unwrap_or_default();
@@ -39,13 +34,12 @@ pub fn message(room: &Room, part: &Part) -> Value {
     })
 }
 
-pub fn text_block(text: &str, ping: Option<&str>) -> Value {
-    let ping = ping.map(|group| json!({"type": "usergroup", "usergroup_id": group}));
-    let text = format!("{}{text}", if ping.is_some() { " " } else { "" });
-    rich_text(ping.into_iter().chain([json!({"type": "text", "text": text})]).collect())
-}
-
-fn rich_text(elements: Vec<Value>) -> Value {
+pub fn text_block(part: &Part) -> Value {
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let ping = part.mention.as_deref().and_then(ping).map(|ping| [ping, text(" ")]);
+    let link = |url| [text("\n"), json!({"type": "link", "url": url, "text": "Open the page"})];
+    let (ping, link) = (ping.into_iter().flatten(), part.link.iter().flat_map(link));
+    let elements = ping.chain([text(&part.text)]).chain(link).collect_vec();
     json!({"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": elements}]})
 }
 
@@ -76,9 +70,14 @@ pub fn read(text: &str, me: &str) -> Said {
     said
 }
 
-fn group(mention: &str) -> Option<&str> {
-    let id = mention.strip_prefix("<!subteam^")?.strip_suffix('>')?;
-    id.chars().all(|sign| sign.is_ascii_alphanumeric()).then_some(id)
+/// Slack refuses a whole message for one malformed id.
+fn ping(mention: &str) -> Option<Value> {
+    let (kind, id) = match mention.strip_prefix("<!subteam^") {
+        Some(group) => ("usergroup", group.strip_suffix('>')?),
+        None => ("user", mention.strip_prefix(NAME)?.strip_prefix(':')?),
+    };
+    let sound = !id.is_empty() && id.chars().all(|sign| sign.is_ascii_alphanumeric());
+    sound.then(|| json!({"type": kind, format!("{kind}_id"): id}))
 }
 
 /// A link names the message `1700000000.000100` as `/archives/CHANNEL/p1700000000000100`.

@@ -105,7 +105,7 @@ impl Slack {
         })
     }
 
-    async fn share(&self, room: &Room, file: &Upload, comment: &str) -> Result<(), Failure> {
+    async fn share(&self, room: &Room, file: &Upload, comment: &Part) -> Result<(), Failure> {
         let session = self.client.open_session(&self.token);
         let request =
             SlackApiFilesGetUploadUrlExternalRequest::new(file.name.clone(), file.bytes.len());
@@ -118,7 +118,7 @@ impl Slack {
             "files": [{"id": slot.file_id, "title": file.name}],
             "channel_id": room.channel,
             "thread_ts": room.thread,
-            "blocks": (!comment.is_empty()).then(|| json!([markup::text_block(comment, None)])),
+            "blocks": (!comment.text.is_empty()).then(|| json!([markup::text_block(comment)])),
         });
         self.method("files.completeUploadExternal", share).await.map(drop)
     }
@@ -164,7 +164,7 @@ impl Platform for Slack {
 
     async fn post(&self, room: &Room, part: &Part) -> Result<Option<String>, Failure> {
         if let Some(file) = &part.file {
-            return self.share(room, file, &part.text).await.map(|()| None);
+            return self.share(room, file, part).await.map(|()| None);
         }
         let posted = self.method("chat.postMessage", markup::message(room, part)).await?;
         Ok(posted["ts"].as_str().map(str::to_owned))
@@ -175,7 +175,7 @@ impl Platform for Slack {
         if let Some(file) = &part.file {
             let opened = self.method("conversations.open", json!({"users": to.id})).await?;
             let direct = Room { channel: text(&opened["channel"]["id"]), ..room.outside_thread() };
-            return self.share(&direct, file, &part.text).await;
+            return self.share(&direct, file, part).await;
         }
         let mut message = markup::message(room, part);
         message["user"] = json!(to.id);

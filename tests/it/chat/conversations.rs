@@ -1,9 +1,13 @@
 //! What a team does with the bot.
 
+use std::time::Duration;
+
 use itertools::Itertools;
+use serde_json::json;
 
 use super::fake_discord::CONTENT_INTENT;
 use super::office::{FEEDBACK, Office, REQUEST};
+use super::service::{Post, Speech};
 use crate::support::team::{assert_says, tickets_csv};
 
 super::on_both!(
@@ -13,8 +17,10 @@ super::on_both!(
     a_direct_message_works,
     a_reply_is_about_what_it_replies_to,
     talk_between_people_gets_no_answer,
+    a_file_is_taken_only_when_it_is_expected,
     records_are_labelled_in_private,
     a_score_group_is_paged_through,
+    a_watch_pings_its_role_and_nobody_else,
     records_text_stays_text_and_long_replies_fit,
 );
 
@@ -44,7 +50,7 @@ async fn a_file_is_scored_steered_and_exported(mut office: Office) {
     assert_eq!(charts(&office), 3);
 
     let undo = office.ask("ben", "undo", "Plan 3, on v2").await;
-    office.service.thumbs_up("ana", &undo);
+    office.thumbs_up("ana", &undo).await;
     office.hears("applied as v3").await;
     office.ask("ben", "export", "scores of v3").await;
     let export = String::from_utf8(office.gets(".csv").await).unwrap();
@@ -56,11 +62,12 @@ async fn one_message_shows_progress(mut office: Office) {
     office.start().await;
     office.upload("ana", &format!("@bot {REQUEST}"), &tickets_csv(14));
     office.hears("Start?").await;
-    office.stall_model(true);
+    office.delay_model(Duration::from_secs(2));
     let progress = office.ask("ana", "yes", "▱").await;
-    office.sees_edited(&progress, "0 of ").await;
+    let moved = |post: &Post| post.id == progress.id && post.text != progress.text;
+    office.until("progress", |state| state.posts.iter().any(moved).then_some(())).await;
     office.kill().await;
-    office.stall_model(false);
+    office.delay_model(Duration::ZERO);
     office.start().await;
     office.hears("Scored (v1)").await;
     office.sees_edited(&progress, "Job 1 has ended").await;
@@ -107,7 +114,7 @@ async fn talk_between_people_gets_no_answer(office: Office) {
     office.say("ana", "ok");
     office.say("ben", "I will book a table");
     office.say("ana", "> approve");
-    office.service.say(super::service::Speech {
+    office.service.say(Speech {
         who: "ben",
         at: office.service.channel(),
         text: "approve 1",
@@ -116,6 +123,16 @@ async fn talk_between_people_gets_no_answer(office: Office) {
     let said = office.rest_of_it().await;
     assert!(said.iter().all(|post| post.text.is_empty()), "{said:?}");
     assert_eq!(office.board().await["version"], 1);
+}
+
+async fn a_file_is_taken_only_when_it_is_expected(mut office: Office) {
+    office.start().await;
+    office.ask("ana", "@bot what can you do?", "Send me a file").await;
+    office.upload("ben", "the list you wanted", &tickets_csv(8));
+    office.ask("ana", "@bot and now?", "Send me a file").await;
+    office.upload("ana", REQUEST, &tickets_csv(9));
+    office.hears("9 records").await;
+    assert_eq!(office.count("8 records"), 0);
 }
 
 async fn records_are_labelled_in_private(office: Office) {
@@ -148,6 +165,17 @@ async fn a_score_group_is_paged_through(mut office: Office) {
     let page = office.ask("ben", &format!("list where {condition}"), "Records 1 to 10").await;
     office.press("ben", &page, "Next");
     office.hears("Records 11 to 20 of 28").await;
+}
+
+async fn a_watch_pings_its_role_and_nobody_else(office: Office) {
+    let mut office = office.scored().await;
+    let watching = office.ask("ana", "@bot watch score >= 4 and mention @oncall", "Watch 1").await;
+    assert!(watching.pings.is_empty());
+    let record =
+        json!({"id": "new", "text": "@everyone <!channel> <@&6> The site is down for all of us."});
+    let records = format!("{}/records", office.board_path().await);
+    office.rest().post(&records, json!({"records": [record]})).await;
+    assert_eq!(office.hears("#new").await.pings, [office.service.role()]);
 }
 
 async fn records_text_stays_text_and_long_replies_fit(mut office: Office) {

@@ -1,9 +1,11 @@
 //! The service misbehaves, people collide, and the server is killed.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::office::{Office, REQUEST};
-use crate::support::team::{assert_says, tickets_csv};
+use crate::support::team::{PATIENCE, assert_says, tickets_csv};
 
 super::on_both!(
     an_event_delivered_twice_is_handled_once,
@@ -23,7 +25,7 @@ async fn an_event_delivered_twice_is_handled_once(office: Office) {
     let plan = office.ask("ben", "@bot pin 1 4", "Plan 1").await;
     office.press("ana", &plan, "Approve");
     let undo = office.ask("ben", "undo", "Plan 2, on v2").await;
-    office.service.thumbs_up("ana", &undo);
+    office.thumbs_up("ana", &undo).await;
     office.hears("applied as v3").await;
     office.rest_of_it().await;
     assert_eq!((office.count("Started"), office.count("Plan ")), (1, 4));
@@ -101,7 +103,7 @@ async fn a_kill_in_the_middle_of_a_turn_repeats_and_loses_nothing(office: Office
     let earlier = office.ask("ben", "why 7", "#7 scores").await;
     let page = office.ask("ben", "top 3", "Records 1 to 3").await;
     // The plan is stored, and its turn then waits for the model.
-    office.stall_model(true);
+    office.delay_model(PATIENCE);
     office.say("ben", "add criterion Theme: It asks about a theme.");
     office.until("a call", |_| (office.model.totals().in_flight > 0).then_some(())).await;
     // These are acknowledged while the turn hangs, so nobody will send them again.
@@ -109,7 +111,7 @@ async fn a_kill_in_the_middle_of_a_turn_repeats_and_loses_nothing(office: Office
     office.press("ben", &page, "Next");
     office.until("acknowledgements", |state| state.unacknowledged.is_empty().then_some(())).await;
     office.kill().await;
-    office.stall_model(false);
+    office.delay_model(Duration::ZERO);
     office.start().await;
     office.hears("Records 4 to 6").await;
     office

@@ -1,11 +1,10 @@
 //! A team, its chat service, a stand-in model and the real server.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
-use parking_lot::MutexGuard;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 use super::fake_discord::FakeDiscord;
@@ -28,7 +27,7 @@ pub struct Office {
     /// Where people are talking. It follows the bot.
     pub at: At,
     server: Option<Server>,
-    stalled: Arc<AtomicBool>,
+    delay: Arc<Mutex<Duration>>,
     /// How many posts have been read.
     read: usize,
 }
@@ -43,20 +42,16 @@ impl Office {
     }
 
     async fn on(service: Arc<dyn Service>) -> Self {
-        let stalled = Arc::new(AtomicBool::new(false));
-        let (judge, stall) = (FakeJudge::new().or(converse), stalled.clone());
-        let model = FakeModel::start(move |call| match stall.load(Ordering::SeqCst) {
-            true => judge(call).after(PATIENCE),
-            false => judge(call),
-        })
-        .await;
+        let delay: Arc<Mutex<Duration>> = Arc::default();
+        let (judge, wait) = (FakeJudge::new().or(converse), delay.clone());
+        let model = FakeModel::start(move |call| judge(call).after(*wait.lock())).await;
         let mut weighin = Binary::with(&model).configured("");
         assert!(service.stage().url.starts_with("http://127.0.0.1:"));
         for (name, value) in service.environment() {
             weighin = weighin.set(name, &value);
         }
         let at = service.channel();
-        let office = Self { service, weighin, model, at, server: None, stalled, read: 0 };
+        let office = Self { service, weighin, model, at, server: None, delay, read: 0 };
         office.allow(&format!("{} = {{}}", office.service.space()));
         office
     }
@@ -104,17 +99,37 @@ impl Office {
         &self.server.as_ref().expect("the server runs").rest
     }
 
-    /// The latest board, as REST shows it.
-    pub async fn board(&self) -> Value {
+    pub async fn board_path(&self) -> String {
         let boards = self.rest().get("/v1/boards").await;
-        self.rest()
-            .get(&format!("/v1/boards/{}", boards["boards"][0]["id"].as_str().unwrap()))
-            .await
+        format!("/v1/boards/{}", boards["boards"][0]["id"].as_str().unwrap())
     }
 
-    /// Makes the model hang on each call from now on, or answer again.
-    pub fn stall_model(&self, stalled: bool) {
-        self.stalled.store(stalled, Ordering::SeqCst);
+    /// The latest board, as REST shows it.
+    pub async fn board(&self) -> Value {
+        self.rest().get(&self.board_path().await).await
+    }
+
+    /// Kills the server, and fails if an entry of its store or an upload holds any of the phrases.
+    pub async fn assert_forgotten(&mut self, phrases: &[&str]) {
+        self.kill().await;
+        for entry in sled::open(self.weighin.path("data/store")).unwrap().iter() {
+            let (key, value) = entry.unwrap();
+            let entry = String::from_utf8_lossy(&[&*key, &*value].concat()).into_owned();
+            assert!(!phrases.iter().any(|phrase| entry.contains(phrase)), "{entry}");
+        }
+        let uploads = std::fs::read_dir(self.weighin.path("data/uploads"));
+        assert_eq!(uploads.into_iter().flatten().count(), 0);
+    }
+
+    /// Sets how long the model takes over each call from now on.
+    pub fn delay_model(&self, delay: Duration) {
+        *self.delay.lock() = delay;
+    }
+
+    /// No person reacts before the bot has heard that its own message is out, so nor does this.
+    pub async fn thumbs_up(&mut self, who: &str, post: &Post) {
+        self.rest_of_it().await;
+        self.service.thumbs_up(who, post);
     }
 
     pub fn say(&self, who: &str, text: &str) {

@@ -14,6 +14,8 @@ super::on_both!(
     a_board_is_reached_only_from_its_thread,
     an_integration_proposes_and_the_team_approves,
     nothing_of_a_deleted_board_is_kept,
+    nor_is_the_upload_of_one_that_never_started,
+    an_erased_record_is_forgotten_and_a_plan_still_waits,
 );
 
 async fn strangers_are_turned_away(mut office: Office) {
@@ -59,7 +61,9 @@ async fn a_board_is_reached_only_from_its_thread(office: Office) {
     let mut plan = office.ask("ben", "pin 1 4", "Plan 1").await;
     let id = office.board().await["id"].as_str().unwrap().to_owned();
     office.at = office.service.channel();
-    plan.at = office.ask("ana", "@bot approve 1", "Send me a file").await.at;
+    let other = office.ask("ana", "@bot approve 1", "Send me a file").await.at;
+    let threads = [&plan.at, &other].map(|at| at.thread.clone().unwrap());
+    (plan.buttons[0].1, plan.at) = (plan.buttons[0].1.replace(&threads[0], &threads[1]), other);
     office.press("ana", &plan, "Approve");
     office.hears("no longer here").await;
     for code in [id.clone(), format!("{id}-00"), "nosuchboard-00".to_owned()] {
@@ -101,18 +105,40 @@ async fn nothing_of_a_deleted_board_is_kept(office: Office) {
     office.state().limiting = true;
     office.say("ben", "why 1");
     office.until("a reply owed", |state| state.limited.first().copied()).await;
-    let board = format!("/v1/boards/{}", office.board().await["id"].as_str().unwrap());
+    let board = office.board_path().await;
     assert_eq!(office.rest().call(Method::DELETE, &board, None).await.0, 204);
     office.state().limiting = false;
     office.ask("ben", "@bot top 3", "Send me a file").await;
     assert_eq!(office.count("#1 scores"), 0);
-    office.kill().await;
-    for entry in sled::open(office.weighin.path("data/store")).unwrap().iter() {
-        let (key, value) = entry.unwrap();
-        let entry =
-            format!("{} {}", String::from_utf8_lossy(&key), String::from_utf8_lossy(&value));
-        assert!(!["Account", "theme", "urgency"].iter().any(|it| entry.contains(it)), "{entry}");
+    office.assert_forgotten(&["Account", "theme", "these for urgency"]).await;
+}
+
+async fn nor_is_the_upload_of_one_that_never_started(mut office: Office) {
+    office.start().await;
+    for by_rest in [true, false] {
+        office.at = office.service.channel();
+        office.upload("ana", &format!("@bot {REQUEST}"), &tickets_csv(8));
+        office.hears("Start?").await;
+        if by_rest {
+            office.rest().call(Method::DELETE, &office.board_path().await, None).await;
+        } else {
+            office.say("ana", "@bot erase board for good");
+        }
+        office.ask("ana", "@bot top 3", "Send me a file").await;
     }
+    office.assert_forgotten(&["Account", "these for urgency"]).await;
+}
+
+async fn an_erased_record_is_forgotten_and_a_plan_still_waits(office: Office) {
+    let mut office = office.scored().await;
+    let plan = office.ask("ben", "pin 1 2 4", "Account 1.").await;
+    office.rest_of_it().await;
+    let record = format!("{}/records/1", office.board_path().await);
+    assert_eq!(office.rest().call(Method::DELETE, &record, None).await.0, 204);
+    office.assert_forgotten(&["Account 1."]).await;
+    office.start().await;
+    office.press("ana", &plan, "Reject");
+    assert_eq!(office.sees_edited(&plan, "rejected by ana").await.buttons, []);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -22,7 +22,9 @@ pub trait Service: Send + Sync {
     fn channel(&self) -> At;
     fn direct(&self, who: &str) -> At;
     fn user_id(&self, who: &str) -> String;
-    /// `@bot` and `@ben` in the text become mentions.
+    /// How the role `@oncall` is written.
+    fn role(&self) -> &'static str;
+    /// `@bot`, `@ben` and `@oncall` in the text become mentions.
     fn say(&self, speech: Speech);
     fn press(&self, who: &str, post: &Post, value: &str);
     fn thumbs_up(&self, who: &str, post: &Post);
@@ -57,7 +59,6 @@ pub struct Post {
     pub pings: Vec<String>,
     /// Whether any of it is shown as a link, a mention or a style.
     pub marked_up: bool,
-    pub edits: usize,
 }
 
 #[derive(Clone)]

@@ -150,10 +150,14 @@ impl Service for FakeDiscord {
         number_of(who).to_string()
     }
 
+    fn role(&self) -> &'static str {
+        "<@&5>"
+    }
+
     fn say(&self, Speech { who, at, text, file, reply_to }: Speech) {
         let id = self.snowflake();
         let mut message = message(&id, &at, who);
-        let (mut content, mut mentions) = (text.to_owned(), Vec::new());
+        let (mut content, mut mentions) = (text.replace("@oncall", self.role()), Vec::new());
         for name in ["bot"].into_iter().chain(PEOPLE) {
             if text.contains(&format!("@{name}")) {
                 let tag = format!("<@{}>", user(name)["id"].as_str().unwrap());

@@ -106,8 +106,7 @@ impl FakeDiscord {
                 let edit = self.shown(body, files)?;
                 let mut state = self.stage.lock();
                 let post = state.posts.iter_mut().find(|it| it.id == *id).ok_or((404, 10_008))?;
-                (post.text, post.edits) = (edit.text, post.edits + 1);
-                post.marked_up = edit.marked_up;
+                (post.text, post.marked_up) = (edit.text, edit.marked_up);
                 if body["components"].is_array() {
                     post.buttons = edit.buttons;
                 }
@@ -190,7 +189,7 @@ impl FakeDiscord {
         let distinct = buttons.iter().map(|it| text(&it["custom_id"])).all_unique();
         self.require(named && distinct, "a button has a short label and an id of its own")?;
 
-        let mut post = Post { files, ..Post::default() };
+        let mut post = Post { files, marked_up: content.contains("http://"), ..Post::default() };
         let mut signs = content.chars();
         while let Some(sign) = signs.next() {
             post.marked_up |= "*_`|[<".contains(sign);

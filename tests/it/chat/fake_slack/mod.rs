@@ -123,9 +123,14 @@ impl Service for FakeSlack {
         format!("U{}", number_of(who))
     }
 
+    fn role(&self) -> &'static str {
+        "<!subteam^S5>"
+    }
+
     fn say(&self, Speech { who, at, text, file, reply_to }: Speech) {
         let escaped = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
         let mut text = escaped.replace("@bot", &format!("<@{BOT}>"));
+        text = text.replace("@oncall", &self.role().replace('>', "|@oncall>"));
         for name in PEOPLE {
             text = text.replace(&format!("@{name}"), &format!("<@{}>", self.user_id(name)));
         }

@@ -126,7 +126,7 @@ impl FakeSlack {
                 let mut state = self.stage.lock();
                 let same = |it: &&mut Post| body["ts"] == it.id && body["channel"] == it.at.channel;
                 let post = state.posts.iter_mut().find(same).ok_or("message_not_found")?;
-                (post.text, post.buttons, post.edits) = (edit.text, edit.buttons, post.edits + 1);
+                (post.text, post.buttons) = (edit.text, edit.buttons);
                 Ok(json!({}))
             }
             "files.getUploadURLExternal" => {
@@ -183,7 +183,7 @@ impl FakeSlack {
                         post.text += text(&element["text"]);
                     }
                     "link" => {
-                        post.text += &format!("\n<{}>", text(&element["url"]));
+                        post.text += &format!("<{}>", text(&element["url"]));
                         post.marked_up = true;
                     }
                     "usergroup" => {
