@@ -26,7 +26,7 @@ pub(super) const ID_NAMES: &[&str] = &["id", "record id"];
 /// A column whose name ends in one of these is the id if no two rows share a value.
 const ID_WORDS: &[&str] =
     &["id", "uuid", "key", "ref", "no", "nr", "number", "#", "file", "filename", "index"];
-const TEXT_WORDS: &[&str] = &[
+pub(super) const TEXT_WORDS: &[&str] = &[
     "text",
     "body",
     "content",

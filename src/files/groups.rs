@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::columns::{ColumnChoice, ID_NAMES, is_label_like, wordiness};
+use super::columns::{ColumnChoice, ID_NAMES, TEXT_WORDS, is_label_like, wordiness};
 use super::document::TABLE_EXTENSIONS;
 use itertools::Itertools;
 
@@ -29,7 +29,7 @@ pub(super) fn is_table(upload: &Upload) -> bool {
     upload.has_extension(TABLE_EXTENSIONS)
 }
 
-/// Of two tables sent together, the records and then the contexts, which have fewer rows.
+/// Of two tables sent together, the records and then the contexts, which have no text to read or else fewer rows.
 pub(super) fn two_tables(
     uploads: &[Upload],
     choice: &ColumnChoice,
@@ -37,7 +37,9 @@ pub(super) fn two_tables(
     let ([first, second], true) = (uploads, uploads.iter().all(is_table)) else { return Ok(None) };
     let expected = [&choice.expected(), GROUP_NAMES, CONTEXT_NAMES].concat();
     let mut tables = [Table::read(first, &expected)?, Table::read(second, &expected)?];
-    tables.sort_by_key(|table| Reverse(table.len()));
+    let read =
+        choice.read.iter().map(String::as_str).chain(TEXT_WORDS.iter().copied()).collect_vec();
+    tables.sort_by_key(|table| Reverse((table.find(&read).is_some(), table.len())));
     if tables[0].headers == tables[1].headers {
         let other = &tables[0].name;
         return Err(tables[1].invalid(format!(

@@ -2,6 +2,7 @@
 //!
 //! A row whose verdict or score is blank holds no judgment, and is passed over.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
@@ -24,11 +25,13 @@ const ID: &[&str] = &["id", "record id", "record"];
 const SCORE: &[&str] = &["score", "label", "rating", "grade", "human"];
 const JUDGE: &[&str] = &["judge", "model", "rater"];
 const WHO: &[&str] = &["who", "by", "rater", "labeller", "labeler", "annotator", "reviewer"];
+/// How R, data frames, spreadsheets and databases write a blank.
+const MISSING: &[&str] = &["na", "nan", "n/a", "#n/a", "null"];
 /// Beyond this a weight is a mistake, and sums of weights would lose the small ones.
 const MAX_WEIGHT: f64 = 1e6;
 
 pub fn read_comparisons(upload: &Upload, records: &Records) -> Result<Vec<Comparison>, FileError> {
-    comparisons_from(&Table::read(upload, &[A, B, VERDICT, &["loser"]].concat())?, records)
+    comparisons_from(&judgments_in(upload, &[A, B, VERDICT, &["loser"]].concat())?, records)
 }
 
 pub fn read_ratings(
@@ -37,7 +40,7 @@ pub fn read_ratings(
     scale: &Scale,
 ) -> Result<Vec<Rating>, FileError> {
     ratings_from(
-        &Table::read(upload, &[&id_names(records), SCORE, JUDGE].concat())?,
+        &judgments_in(upload, &[&id_names(records), SCORE, JUDGE].concat())?,
         records,
         scale,
     )
@@ -49,7 +52,7 @@ pub fn read_labels(
     scale: &Scale,
 ) -> Result<Vec<ImportedLabel>, FileError> {
     labels_from(
-        &Table::read(upload, &[&id_names(records), &label_names(records), WHO].concat())?,
+        &judgments_in(upload, &[&id_names(records), &label_names(records), WHO].concat())?,
         records,
         scale,
     )
@@ -71,7 +74,7 @@ pub fn comparisons_from(table: &Table, records: &Records) -> Result<Vec<Comparis
         let (first, second) = (row_of(records, line, a)?, row_of(records, line, b)?);
         let verdict = match verdict.map(|column| line.cell(column)) {
             None => Verdict::A,
-            Some("") => return Ok(None),
+            Some(cell) if is_missing(cell) => return Ok(None),
             Some(cell) => verdict_in(cell, line.cell(a), line.cell(b))?,
         };
         let weight = weight_in(weight.map_or("", |column| line.cell(column)))?;
@@ -168,6 +171,24 @@ pub fn labels_in_column(records: &Records, scale: &Scale) -> Result<Vec<Imported
     Err(Fault::invalid(cause).of(&format!("column {}", quoted(&records.columns().names[column]))))
 }
 
+/// A file with a header alone was saved before it was filled in.
+fn judgments_in(upload: &Upload, expected: &[&str]) -> Result<Table, FileError> {
+    let table = Table::read(upload, expected)?;
+    if table.is_empty() {
+        return Err(table.invalid("there are no rows below the header".to_owned()));
+    }
+    Ok(table)
+}
+
+/// A code or a number in its plain form: a Japanese keyboard types full-width digits and letters.
+fn plain(cell: &str) -> Cow<'_, str> {
+    if cell.is_ascii() { cell.into() } else { cell.nfkc().collect::<String>().into() }
+}
+
+fn is_missing(cell: &str) -> bool {
+    cell.is_empty() || MISSING.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
 /// Reads every row. The error explains the first bad one, and lists the others.
 fn each_row<'a, T>(
     table: &'a Table,
@@ -191,7 +212,7 @@ fn each_row<'a, T>(
 /// The column of verdicts or scores. One that is blank all the way down was never filled in.
 fn judged_column(table: &Table, names: &[&str]) -> Result<usize, FileError> {
     let column = table.require(names)?;
-    if !table.is_empty() && table.column(column).all(str::is_empty) {
+    if !table.is_empty() && table.column(column).all(is_missing) {
         let name = quoted(&table.headers[column]);
         return Err(table.invalid(format!("{name} is blank in every row. Fill it in")));
     }
@@ -213,7 +234,7 @@ fn row_of(records: &Records, line: &Line, column: usize) -> Result<Row, String> 
     // Data frames write the id 7 as 7.0, and systems differ in how they store accents.
     let respelled = || {
         let whole = id.strip_suffix(".0").unwrap_or(id).to_owned();
-        [whole, id.nfc().collect(), id.nfd().collect()]
+        [whole, format!("{id}.0"), id.nfc().collect(), id.nfd().collect()]
             .into_iter()
             .find_map(|id| records.find(&id.into()))
     };
@@ -224,8 +245,12 @@ fn row_of(records: &Records, line: &Line, column: usize) -> Result<Row, String> 
 }
 
 fn level_in(cell: &str, scale: &Scale) -> Result<Option<Level>, String> {
-    let level = (!cell.is_empty()).then(|| scale.level(&cell.into())).transpose();
-    level.map_err(|_| {
+    let level = scale.level(&cell.into()).or_else(|_| scale.level(&(*plain(cell)).into()));
+    // A scale may have a level that is named like a blank.
+    if level.is_err() && is_missing(cell) {
+        return Ok(None);
+    }
+    level.map(Some).map_err(|_| {
         let fix =
             if parse_number(cell).is_some() { "" } else { " (for no score, leave the cell blank)" };
         format!("{} is not a score on the scale {scale}{fix}", quoted(cell))
@@ -233,9 +258,8 @@ fn level_in(cell: &str, scale: &Scale) -> Result<Option<Level>, String> {
 }
 
 fn verdict_in(cell: &str, a: &str, b: &str) -> Result<Verdict, String> {
-    let is = |words: &[&str]| {
-        words.iter().any(|word| cell.trim_end_matches('.').eq_ignore_ascii_case(word))
-    };
+    let said = plain(cell.trim_matches(['.', '*']));
+    let is = |words: &[&str]| words.iter().any(|word| said.eq_ignore_ascii_case(word));
     match () {
         _ if is(&["a", "left", "first"]) => Ok(Verdict::A),
         _ if is(&["b", "right", "second"]) => Ok(Verdict::B),
@@ -247,8 +271,15 @@ fn verdict_in(cell: &str, a: &str, b: &str) -> Result<Verdict, String> {
     }
 }
 
+/// Takes out the marks between thousands, where they cannot be anything else.
+fn ungrouped(number: &str) -> String {
+    let both = number.contains(',') && number.contains('.');
+    let grouping = number.chars().find(|mark| both && matches!(mark, ',' | '.'));
+    number.chars().filter(|&sign| sign != ' ' && Some(sign) != grouping).collect()
+}
+
 fn weight_in(cell: &str) -> Result<f32, String> {
-    let weight = if cell.is_empty() { Some(1.0) } else { parse_number(cell) };
+    let weight = if cell.is_empty() { Some(1.0) } else { parse_number(&ungrouped(&plain(cell))) };
     let weight = weight.filter(|weight| (0.0..=MAX_WEIGHT).contains(weight));
     weight.map(|weight| weight as f32).ok_or_else(|| {
         format!("the weight {} is not a number from 0 to {MAX_WEIGHT}, such as 0.5", quoted(cell))

@@ -134,7 +134,15 @@ pub fn records_from(
 /// Reads later uploads for a board. See [`more_records_from`].
 pub fn read_more_records(uploads: &[Upload], board: &Records) -> Result<Intake, FileError> {
     let choice = ColumnChoice { read: board.columns().names.clone(), ..ColumnChoice::default() };
-    match groups::two_tables(uploads, &choice)? {
+    // Alone, a text file is a list of records. Among documents it is one more.
+    if board.columns().names.starts_with(&[document::ID_COLUMN.to_owned(), "text".to_owned()])
+        && uploads.iter().all(|upload| upload.has_extension(&["txt", "text"]))
+    {
+        return more_records(document::table("the upload", uploads)?, board, None);
+    }
+    let Columns { names, read, .. } = board.columns();
+    let read = read.iter().map(|&column| names[column].clone()).collect();
+    match groups::two_tables(uploads, &ColumnChoice { read, ..ColumnChoice::default() })? {
         Some([records, contexts]) => more_records(records, board, Some(&contexts)),
         None => more_records(with_rows(table_in(uploads, &choice.expected())?)?, board, None),
     }

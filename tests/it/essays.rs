@@ -125,7 +125,8 @@ async fn a_trial_comes_first_and_its_evidence_is_kept() {
     team.say("ana", "approve 1").await;
 
     assert_says(&team.say("ana", "start").await, &["Scored (v3)"]);
-    assert_eq!(asked(&team, Asked::Reading), 48, "no essay is read twice");
+    let rated = |call: &&Call| call.schema()["properties"].get("score").is_some();
+    assert_eq!(team.model.calls().iter().filter(rated).count(), 48, "no essay is rated twice");
     assert_says(&team.say("ana", "actions").await, &["not thesis"]);
     for number in 0..48 {
         let name = essay("autumn", number).name;
@@ -147,7 +148,7 @@ async fn the_export_offers_to_apply_labels_that_differ() {
     let lines = String::from_utf8(export("jsonl".parse().unwrap()).bytes).unwrap();
     let mut rows = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let row = rows.find(|row| row["file"] == "1.txt").unwrap();
-    assert_eq!([&row["score"], &row["criterion: thesis"], &row["label: ana"]], [4, 1, 4], "{row}");
+    assert_eq!([&row["score"], &row["criterion: Thesis"], &row["label: ana"]], [4, 1, 4], "{row}");
     for column in ["text", "rank", "estimate", "confidence", "rule"] {
         assert!(!row[column].is_null(), "{column} in {row}");
     }

@@ -101,6 +101,14 @@ fn a_folder_and_several_uploads_are_alike() {
 }
 
 #[test]
+fn a_late_text_file_is_one_more_document() {
+    let board = intake(zip_of(&[("a.txt", b"One"), ("b.md", b"Two")])).into_records();
+    let late = Upload::new("c.txt", "First line.\n\nSecond, with a comma.");
+    let added = read_more_records(&[late], &board).unwrap();
+    assert_eq!(texts(added), ["c.txt=First line.\n\nSecond, with a comma."]);
+}
+
+#[test]
 fn a_table_as_a_document_names_its_cells() {
     let rubric = Upload::new("rubric.csv", "Trait;1;2\nIdeas;Vague;Clear\nStyle;Flat;Lively\n");
     assert_eq!(

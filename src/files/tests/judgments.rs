@@ -77,6 +77,44 @@ fn bad_comparisons_name_their_rows() {
 }
 
 #[test]
+fn judgments_saved_in_other_locales_are_those_of_a_clean_file() {
+    let halves: Scale = "1-4 by 0.5".parse().unwrap();
+    let read = |bytes: &[u8]| {
+        let (file, board) = (upload(bytes), board());
+        (
+            read_comparisons(&file, &board).unwrap(),
+            read_ratings(&file, &board, &halves).unwrap(),
+            read_labels(&file, &board, &halves).unwrap(),
+        )
+    };
+    let clean = read("id,score,a,b,verdict,weight\né,2.5,007,é,tie,1500.5\n".as_bytes());
+    assert_eq!((clean.0[0].weight, clean.1[0].level, clean.2[0].1), (1500.5, Level(3), Level(3)));
+    let header = "ID;Score;A;B;Verdict;Weight\r\n";
+    let unicode = format!("\u{feff}{header}é;2,5;007;é;Tie;1\u{a0}500,5\r\n").replace(';', "\t");
+    for file in [
+        [header.as_bytes(), b"\xe9;2,5;007;\xe9;TIE;1.500,5\r\n;;;;;\r\n"].concat(),
+        unicode.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("{header}é;２．５;007;é;ｔｉｅ;1,500.5").into(),
+        format!("{header}e\u{301};2.50;007;é;**tie**;1500,5\n8;NA;8;007;NaN;1").into(),
+    ] {
+        assert_eq!(read(&file), clean, "{}", String::from_utf8_lossy(&file));
+    }
+    says(comparisons("a,b,verdict,weight\n007,8,a,\"1,500\"").unwrap_err(), "\"1,500\" is not");
+}
+
+#[test]
+fn an_id_is_found_with_or_without_a_data_frames_point() {
+    let board = Records::plain([("1.0", "a"), ("2", "b")]);
+    let labels = read_labels(&upload("id,score\n1,1\n2.0,1\n"), &board, &scale()).unwrap();
+    assert_eq!([labels[0].0, labels[1].0], [Row(0), Row(1)]);
+}
+
+#[test]
+fn a_header_alone_is_not_taken_for_no_judgments() {
+    says(read_labels(&upload("id,score\n"), &board(), &scale()).unwrap_err(), "no rows below");
+}
+
+#[test]
 fn ratings_are_on_the_scale() {
     let ratings = |text: &str| read_ratings(&upload(text), &board(), &scale());
     let read = ratings("id,judge,score,cost\n8,m,4.0,1\nblank,m,1,1\n007,m,,1\n").unwrap();
