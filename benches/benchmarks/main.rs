@@ -5,6 +5,7 @@ mod calibration;
 mod data;
 mod effort;
 mod gate;
+mod latency;
 mod maths;
 mod mean;
 mod options;
@@ -14,6 +15,11 @@ mod rules;
 mod sample;
 mod simulation;
 mod solver;
+#[path = "../../tests/it/support"]
+mod support {
+    pub mod fake_judge;
+    pub mod fake_model;
+}
 mod table;
 mod timing;
 
@@ -48,6 +54,8 @@ enum Benchmark {
     Large,
     /// Records added to a scored board, simulated
     Arrivals,
+    /// The wait for one added record's score, up to 100,000 records
+    Latency,
     /// Calibrating real judges' ratings on people's labels
     Calibration,
     /// The jury's gate on real judges and on coin flips
@@ -70,6 +78,7 @@ impl Benchmark {
             Self::Curve => effort::curve(options),
             Self::Large => effort::large(options),
             Self::Arrivals => arrivals::run(options),
+            Self::Latency => latency::run(options),
             Self::Calibration => calibration::run(options),
             Self::Gate => gate::run(options),
             Self::Rules => rules::run(options),

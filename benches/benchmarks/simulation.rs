@@ -134,7 +134,9 @@ impl Simulation {
                 let seen = bearing * self.perceived[text.index()] + self.noise();
                 let value = match kind {
                     CriterionKind::Boolean => i32::from(seen > 0.3),
-                    CriterionKind::Integer { min, max } => ((seen + 2.0) as i32).clamp(min, max),
+                    CriterionKind::Integer { min, max } | CriterionKind::Halves { min, max } => {
+                        ((seen + 2.0) as i32).clamp(min, max)
+                    }
                 };
                 self.sample.add([Fact::Measured { text, criterion: key, value }]);
             }
