@@ -170,7 +170,11 @@ impl Client {
 /// A path under `/v1` from segments that a person typed.
 pub fn path(segments: &[&dyn Display]) -> String {
     let mut url = Url::parse("http://localhost/v1").expect("the address is valid");
-    let segments = segments.iter().map(ToString::to_string);
+    // A URL drops these, which would lead to another route.
+    let kept = |segment: String| {
+        if ["", ".", ".."].contains(&&*segment) { format!("{segment:?}") } else { segment }
+    };
+    let segments = segments.iter().map(ToString::to_string).map(kept);
     url.path_segments_mut().expect("the address has a path").extend(segments);
     url.path().to_owned()
 }

@@ -27,6 +27,7 @@ async fn commands_do_the_same_with_a_server_without_one_and_after_it_was_killed(
         assert_says(&chat.stdout, &["Scored (v1)", "applied as v2"]);
         exports.push(weighin.run(&["export", id]).await.stdout);
 
+        assert_says(&weighin.run(&["erase", "..", "--yes"]).await.stderr, &["no board \"..\""]);
         assert_says(&weighin.run(&["erase", id]).await.stderr, &["nothing was erased"]);
         assert!(weighin.run(&["erase", id, "--yes"]).await.succeeded);
         let gone = weighin.run(&["export", id]).await;
