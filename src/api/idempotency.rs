@@ -126,8 +126,8 @@ fn fingerprint(parts: &Parts, body: &Bytes) -> Digest {
 fn board_of(path: &str, reply: &[u8]) -> Option<BoardId> {
     let about = || serde_json::from_slice::<About>(reply).unwrap_or_default();
     match path.split('/').skip(2).collect::<Vec<_>>()[..] {
-        ["boards"] => about().id,
-        ["boards", id, ..] => Some(id.into()),
+        ["boards" | "suites"] => about().id,
+        ["boards" | "suites", id, ..] => Some(id.into()),
         ["plans", id, ..] => id.parse().ok().map(|plan: PlanId| plan.board),
         _ => about().board,
     }
