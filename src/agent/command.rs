@@ -5,7 +5,9 @@ use serde::Deserialize;
 
 use super::upkeep::Upkeep;
 use crate::boards::{Order, Revision};
-use crate::domain::{Action, ActorId, Cap, Condition, JobNo, PlanNo, RecordId, Score, VersionNo};
+use crate::domain::{
+    Action, ActorId, Cap, Condition, JobNo, PlanNo, RecordId, RubricEdit, Score, VersionNo,
+};
 use crate::files::Format;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,6 +105,18 @@ pub enum Request {
     Review {},
     /// Note the person's own label for a record. It changes no score, except on a jury board.
     Label { record: RecordId, score: Score, note: Option<String> },
+    /// Show the board's rubric: its traits, score anchors and checklist.
+    ShowRubric {},
+    /// Propose changes to the rubric, or amend the rubric that waits for approval.
+    EditRubric { edits: Vec<RubricEdit> },
+    /// Propose a rubric drafted from the board's criteria and rules.
+    DraftRubric {},
+    /// Give the locked rubric as a file, to use on other boards.
+    ExportRubric {},
+    /// List the rubric's checklist items that no quote grounds.
+    ShowUngrounded {},
+    /// Audit the scores: held-out agreement, quotes verified, and what labels and each phase add.
+    Audit {},
     /// Propose undoing the last change, or going back to a version.
     Undo { version: Option<VersionNo> },
 }

@@ -7,7 +7,7 @@ use super::setup::Draft;
 use super::typed::{self, Vocabulary};
 use super::upkeep::Upkeep;
 use super::{Addressee, MAX_MESSAGE_CHARS, Message, Reply, Topic, wording};
-use crate::boards::{Boards, Error, Memo, MemoBatch, Result};
+use crate::boards::{Boards, Error, Memo, MemoBatch, Result, RubricSource};
 use crate::domain::{Actor, BoardId, NoticeNo, PlaceId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ pub struct Conversation {
     pub board: Option<BoardId>,
     /// An upload, until its scoring starts.
     pub draft: Option<Draft>,
+    /// A rubric for that upload, which may come before it.
+    pub rubric: Option<RubricSource>,
     /// The first notice not yet told.
     pub untold: NoticeNo,
     /// What the last reply was about, until anyone says anything else.
@@ -115,13 +117,16 @@ impl<'a> Turn<'a> {
             ));
             return if addressed { Err(refusal) } else { Ok(()) };
         }
+        if addressed && self.take_rubric(message).await? {
+            return Ok(());
+        }
         if !message.uploads.is_empty() && addressed {
             return self.receive(&message.uploads, &text).await;
         }
         if text.is_empty() && !(addressed && message.text.trim().is_empty()) {
             return Ok(());
         }
-        if self.continue_setup(&text, addressed)? {
+        if self.continue_setup(&text, addressed).await? {
             return Ok(());
         }
         let Some(id) = self.conversation.board.clone() else {

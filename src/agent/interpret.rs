@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::command::{Command, Request};
 use super::conversation::{Cue, Turn};
+use super::rubric::or_none_yet;
 use super::tools::{self, Consultation, Step};
 use super::{Reply, Topic, wording};
 use crate::boards::{Error, Fault, Result, Revision, ScoresQuery};
@@ -219,9 +220,10 @@ impl Turn<'_> {
             "board": boards.overview(actor, id)?,
             "scores": board.scale().levels().map(|level| board.scale().score(level)).collect_vec(),
             "columns": board.records.columns().own().map(|(_, name)| name).collect_vec(),
-            "criteria": boards.criteria(actor, id)?,
-            "rules": boards.rules(actor, id, None)?,
-            "actions": boards.actions(actor, id)?,
+            "rubric": self.rubric_in_question()?,
+            "criteria": or_none_yet(boards.criteria(actor, id))?,
+            "rules": or_none_yet(boards.rules(actor, id, None))?,
+            "actions": or_none_yet(boards.actions(actor, id))?,
             "plan": plan.map(|plan| boards.plan(actor, id, plan)).transpose()?.map(|plan| json!({"number": plan.number, "steps": plan.steps})),
             "in_question": cue.record(),
             "records": (!records.is_empty()).then(|| self.records_for_the_model(&ScoresQuery { records, ..ScoresQuery::default() })).transpose()?,

@@ -52,7 +52,7 @@ impl JuryDraft {
 
 impl Turn<'_> {
     /// Takes a jury board's knowledge base, ratings or labels. Returns whether the files were any of those.
-    pub fn receive_for_jury(&mut self, uploads: &[Upload], text: &str) -> Result<bool> {
+    pub async fn receive_for_jury(&mut self, uploads: &[Upload], text: &str) -> Result<bool> {
         let (boards, actor) = (self.boards, self.actor);
         let Some(id) = self.conversation.board.clone() else { return Ok(false) };
         if boards.snapshot(actor, &id)?.brief.method != Method::Jury {
@@ -60,7 +60,7 @@ impl Turn<'_> {
         }
         let noted = if says(text, &["knowledge"]) {
             let draft = self.conversation.draft.clone().ok_or_else(knowledge_is_fixed)?;
-            self.advance_with(draft, knowledge::read(uploads)?)?;
+            self.advance_with(draft, knowledge::read(uploads)?).await?;
             return Ok(true);
         } else if says(text, &["rating"]) {
             wording::imported(boards.import_ratings(actor, &id, uploads)?, "rating")

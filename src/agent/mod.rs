@@ -13,6 +13,7 @@ mod news;
 mod opening;
 mod perform;
 mod reply;
+mod rubric;
 mod setup;
 mod small;
 mod tools;

@@ -91,6 +91,7 @@ impl Turn<'_> {
                 .filter(|plan| plan.status == PlanStatus::Waiting)
                 .map(|plan| wording::plan(&plan)),
             Notice::PlanSettled { plan } => Some(wording::settled(&boards.plan(actor, id, plan)?)),
+            Notice::Audited => Some(wording::audit(&boards.audit(actor, id)?)),
             other => self.tell_of_arrivals(id, other)?,
         })
     }

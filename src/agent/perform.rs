@@ -3,7 +3,7 @@
 use super::command::{Command, Request};
 use super::conversation::{Cue, Turn};
 use super::{Attachment, Reply, Topic, wording};
-use crate::boards::{Error, NewLabel, Replacement, Result, Revision, ScoresQuery};
+use crate::boards::{Error, NewLabel, Replacement, Result, Revision, RubricChange, ScoresQuery};
 use crate::domain::{Action, PlanNo, RecordId, Score};
 use crate::files::Format;
 
@@ -26,6 +26,12 @@ impl Turn<'_> {
             (Command::MakeIt(score), _) => self.make_it(score, cue).await?,
             (Command::Request(Request::Undo { version }), _) => {
                 boards.propose_return(actor, id, version)?
+            }
+            (Command::Request(Request::EditRubric { edits }), _) => {
+                return self.propose_rubric(RubricChange::Edit(edits)).await;
+            }
+            (Command::Request(Request::DraftRubric {}), _) => {
+                return self.propose_rubric(RubricChange::Draft).await;
             }
             (Command::Request(request), _) => {
                 for reply in self.answer(request).await? {
@@ -148,8 +154,16 @@ impl Turn<'_> {
             Request::ClosePage {} => wording::links_ended(boards.revoke_links(actor, id)?),
             Request::Review {} => self.next_to_review(None)?,
             Request::Label { record, score, note } => self.label(record, score, note)?,
-            Request::Undo { .. } => {
-                return Err(Error::Invalid("undo is a change, not a question".to_owned()));
+            Request::ShowRubric {} => wording::rubric(&boards.rubric(actor, id, false)?),
+            Request::ExportRubric {} => {
+                boards.export_rubric(actor, id, None)?;
+                let export = Some(Attachment { board: id.clone(), format: Format::Rubric });
+                Reply { export, ..wording::rubric_export(&boards.rubric(actor, id, false)?) }
+            }
+            Request::ShowUngrounded {} => wording::ungrounded(&boards.ungrounded(actor, id)?),
+            Request::Audit {} => wording::audit(&boards.request_audit(actor, id)?),
+            Request::Undo { .. } | Request::EditRubric { .. } | Request::DraftRubric {} => {
+                return Err(Error::Invalid("that is a change, not a question".to_owned()));
             }
         }])
     }

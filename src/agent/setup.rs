@@ -12,9 +12,10 @@ use crate::domain::{BoardId, Cap, Method, NoticeNo, Passage, Scale, checks_claim
 use crate::files::{self, ColumnChoice, Upload};
 
 /// Words that ask for scores without saying what of.
-const FILLER: [&str; 20] = [
-    "score", "rate", "grade", "rank", "these", "this", "them", "the", "please", "file", "rows",
-    "for", "on", "a", "scale", "of", "from", "here", "can", "you",
+const FILLER: [&str; 29] = [
+    "rubric", "by", "with", "using", "against", "my", "our", "attached", "is", "score", "rate",
+    "grade", "rank", "these", "this", "them", "the", "please", "file", "rows", "for", "on", "a",
+    "scale", "of", "from", "here", "can", "you",
 ];
 /// What leads up to a scale in a sentence, longest first.
 const BEFORE_SCALE: [&str; 7] =
@@ -26,6 +27,8 @@ pub struct Draft {
     task: Option<String>,
     scale: Option<Scale>,
     columns: ColumnChoice,
+    /// They spoke of a rubric, so no board is made without one.
+    pub wants_rubric: bool,
     daily_budget: Option<Cap>,
     /// The board whose task, criteria and conditions it starts from.
     like: Option<BoardId>,
@@ -35,7 +38,7 @@ pub struct Draft {
 impl Turn<'_> {
     pub async fn receive(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
         self.drop_outdated_draft()?;
-        if self.receive_for_jury(uploads, text)? {
+        if self.receive_for_jury(uploads, text).await? {
             return Ok(());
         }
         if self.conversation.board.is_some() && self.conversation.draft.is_none() {
@@ -54,12 +57,14 @@ impl Turn<'_> {
         // An unreadable file is refused before anything is kept.
         files::read_uploads(&uploads, &draft.columns, None)?;
         draft.uploads = self.boards.stash(self.actor, &uploads)?;
+        let rubric = self.conversation.rubric.take();
         self.drop_draft()?;
-        self.advance(draft)
+        self.conversation.rubric = rubric;
+        self.advance(draft).await
     }
 
     /// Whether the message was part of setting up.
-    pub fn continue_setup(&mut self, text: &str, addressed: bool) -> Result<bool> {
+    pub async fn continue_setup(&mut self, text: &str, addressed: bool) -> Result<bool> {
         self.drop_outdated_draft()?;
         let Some(mut draft) = self.conversation.draft.clone() else {
             let mut sentence = Sentence::new(text);
@@ -68,13 +73,15 @@ impl Turn<'_> {
             if empty {
                 let mut draft = Draft::default();
                 self.note(&mut draft, &sentence.rest())?;
-                self.advance(draft)?;
+                self.advance(draft).await?;
             }
             return Ok(empty);
         };
         let like = addressed.then(|| self.take_precedent(&mut Sentence::new(text)));
         if let Some(like) = like.transpose()?.flatten() {
             (draft.like, draft.task, draft.scale) = (Some(like), None, None);
+        } else if text.trim_end_matches('.').eq_ignore_ascii_case("no rubric") {
+            (draft.wants_rubric, self.conversation.rubric) = (false, None);
         } else if !draft.set(text)? {
             if self.conversation.board.is_some() || text.eq_ignore_ascii_case("help") {
                 return Ok(false);
@@ -85,7 +92,7 @@ impl Turn<'_> {
                 return Ok(true);
             }
         }
-        match self.advance(draft) {
+        match self.advance(draft).await {
             // "read the brief first", said to a colleague, names no column.
             Err(Error::File(_)) if !addressed => Ok(true),
             advanced => advanced.map(|()| true),
@@ -93,13 +100,14 @@ impl Turn<'_> {
     }
 
     pub fn drop_draft(&mut self) -> Result<()> {
+        self.conversation.rubric = None;
         self.conversation
             .draft
             .take()
             .map_or(Ok(()), |draft| self.boards.discard_stash(&draft.uploads))
     }
 
-    fn drop_outdated_draft(&mut self) -> Result<()> {
+    pub fn drop_outdated_draft(&mut self) -> Result<()> {
         match (&self.conversation.board, &self.conversation.draft) {
             (Some(id), Some(_)) if !self.boards.is_untouched(self.actor, id)? => self.drop_draft(),
             _ => Ok(()),
@@ -120,11 +128,11 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn advance(&mut self, draft: Draft) -> Result<()> {
-        self.advance_with(draft, Vec::new())
+    pub async fn advance(&mut self, draft: Draft) -> Result<()> {
+        self.advance_with(draft, Vec::new()).await
     }
 
-    pub fn advance_with(&mut self, draft: Draft, knowledge: Vec<Passage>) -> Result<()> {
+    pub async fn advance_with(&mut self, draft: Draft, knowledge: Vec<Passage>) -> Result<()> {
         self.conversation.draft.get_or_insert_with(|| draft.clone());
         let uploads = self.boards.stashed(&draft.uploads)?;
         let like =
@@ -132,28 +140,39 @@ impl Turn<'_> {
         let preset = draft.jury.preset(draft.task.as_deref());
         let task = preset.map(|preset| preset.to_string()).or(draft.task.clone());
         let scale = draft.scale.clone().or(preset.map(|_| fail_or_pass()));
-        let mut brief = Precedent::brief(like.as_ref(), task, scale);
+        let rubric = self.conversation.rubric.clone().filter(|_| !draft.jury.wanted);
+        let mut brief = Precedent::brief(like.as_ref(), rubric.as_ref(), task, scale);
         brief.iter_mut().filter(|_| draft.jury.wanted).for_each(|it| it.method = Method::Jury);
         let citations = brief.as_ref().is_some_and(|it| checks_claims(it.method, &it.task));
         let columns = ColumnChoice { citations, ..draft.columns.clone() };
         let intake = files::read_uploads(&uploads, &columns, None)?;
         let found = intake.summary();
-        if let Some(brief) = brief {
+        if draft.wants_rubric && !draft.jury.wanted && rubric.is_none() && like.is_none() {
+            self.say(wording::rubric_wanted(&found));
+        } else if let Some(brief) = brief {
             let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
             new.daily_budget = draft.daily_budget;
             like.map(|like| new.inherit(like)).transpose()?;
             new.knowledge = self.knowledge_with(knowledge)?;
             let jury = draft.jury.setup.clone();
             self.boards.set_up_jury(self.actor, &mut new, jury, draft.like.as_ref())?;
-            let id = self.boards.create_in_place_of(
-                self.actor,
-                new,
-                self.conversation.board.as_ref(),
-                &draft.uploads,
-            )?;
+            let id = self
+                .boards
+                .create_in_place_of(
+                    self.actor,
+                    new,
+                    rubric,
+                    self.conversation.board.as_ref(),
+                    &draft.uploads,
+                )
+                .await?;
             (self.conversation.board, self.conversation.untold) = (Some(id), NoticeNo(0));
         } else {
-            self.say(wording::missing(&found, draft.task.is_some(), draft.scale.is_some()));
+            self.say(wording::missing(
+                &found,
+                draft.task.is_some() || rubric.is_some(),
+                draft.scale.is_some(),
+            ));
         }
         self.conversation.draft = Some(draft);
         Ok(())
@@ -205,6 +224,7 @@ impl Draft {
     /// Takes what a sentence says of the scale and the task.
     fn note(&mut self, sentence: &str) {
         let (scale, rest) = split_scale(sentence);
+        self.wants_rubric |= sentence.to_lowercase().contains("rubric");
         self.scale = scale.or(self.scale.take());
         let plain = |word: &str| word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
         if self.task.is_none()

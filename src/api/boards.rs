@@ -17,7 +17,8 @@ use super::jury::KnownText;
 use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{
-    self, BoardSummary, Boards, Error, JurySetup, NewBoard, Overview, Precedent, Start,
+    self, BoardSummary, Boards, Error, JurySetup, NewBoard, Overview, Precedent, RubricSource,
+    Start,
 };
 use crate::domain::{
     Action, Actor, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale, checks_claims,
@@ -41,6 +42,8 @@ struct CreateBoard {
     scale: Option<Scale>,
     /// A board whose task, scale, criteria and conditions this one starts from.
     like: Option<BoardId>,
+    /// A rubric's text or an exported bundle, which may stand for the task and the scale. The board's first plan locks it.
+    rubric: Option<RubricSource>,
     name: Option<String>,
     /// Each has `id`, `text` and any other columns.
     #[serde(default)]
@@ -79,7 +82,7 @@ struct CreateBoard {
     /// Actions that will be proposed once it is scored. Any that could never apply is refused now, before anything is spent.
     #[serde(default)]
     planned_actions: Vec<Action>,
-    /// Say yes to the estimate now.
+    /// Say yes to the rubric and the estimate now.
     #[serde(default)]
     start: bool,
 }
@@ -110,7 +113,7 @@ pub fn routes() -> ApiRouter<App> {
             "/v1/boards",
             get_with(list, |route| route.summary("List your boards")).post_with(create, |route| {
                 route.summary("Make a board").description(
-                    "A multipart form takes the same fields, with the records as `file`, and `comparisons`, `ratings`, \
+                    "A multipart form takes the same fields, with the records as `file`, and `rubric`, `comparisons`, `ratings`, \
                      `labels`, `contexts` and `knowledge` as files. The reply is 202 while the estimate waits for a yes.",
                 )
             }),
@@ -131,16 +134,24 @@ async fn create(
     Caller(actor): Caller,
     body: JsonOrForm<CreateBoard>,
 ) -> Result<Made<Overview>> {
-    let (new, start) = block_in_place(|| match body {
+    let (new, CreateBoard { rubric, start, .. }) = block_in_place(|| match body {
         JsonOrForm::Json(request) => from_json(request, &app.boards, &actor),
         JsonOrForm::Form(form) => from_form(form, &app.boards, &actor),
     })?;
     if start && !new.offline && actor.role < Role::Approve {
         return Err(Error::Forbidden(Role::Approve).into());
     }
-    let id = app.boards.create(&actor, new)?;
+    let id = match rubric {
+        None => app.boards.create(&actor, new)?,
+        Some(source) => {
+            let (id, plan) = app.boards.create_with_rubric(&actor, new, source).await?;
+            start.then(|| app.boards.approve(&actor, &id, plan)).transpose()?;
+            id
+        }
+    };
     let overview = app.boards.overview(&actor, &id)?;
     match overview.jobs.first() {
+        None if overview.version.is_none() => Ok(Made::Accepted(overview)),
         None => Ok(Made::Created(overview)),
         Some(_) if !start => Ok(Made::Accepted(overview)),
         Some(waiting) => {
@@ -201,10 +212,11 @@ fn example() -> serde_json::Value {
 }
 
 fn from_json(
-    request: CreateBoard,
+    mut request: CreateBoard,
     boards: &Boards,
     actor: &Actor,
-) -> boards::Result<(NewBoard, bool)> {
+) -> boards::Result<(NewBoard, CreateBoard)> {
+    request.rubric = request.rubric.map(RubricSource::checked).transpose()?;
     let read =
         |choice: &_| Ok(files::records_from(request.records.table("records")?, choice, None)?);
     let documents: Vec<_> = request.knowledge.iter().map(KnownText::upload).collect();
@@ -214,18 +226,23 @@ fn from_json(
         request.ratings.given("ratings")?,
         request.labels.given("labels")?,
     )?;
-    Ok((new, request.start))
+    Ok((new, request))
 }
 
-fn from_form(mut form: Form, boards: &Boards, actor: &Actor) -> boards::Result<(NewBoard, bool)> {
+fn from_form(
+    mut form: Form,
+    boards: &Boards,
+    actor: &Actor,
+) -> boards::Result<(NewBoard, CreateBoard)> {
     let (uploads, documents) = (form.take("file"), form.take("knowledge"));
     let [contexts, comparisons, ratings, labels] =
         ["contexts", "comparisons", "ratings", "labels"].map(|name| form.take(name).pop());
-    let request: CreateBoard = form.parse()?;
+    let rubric = form.take("rubric").last().map(RubricSource::read).transpose()?;
+    let request = CreateBoard { rubric, ..form.parse()? };
     let read = |choice: &_| Ok(files::read_uploads(&uploads, choice, contexts.as_ref())?);
     let mut new = request.board(boards, actor, read, &files::name_of(&uploads), &documents)?;
     new.import_files(comparisons.as_ref(), ratings.as_ref(), labels.as_ref())?;
-    Ok((new, request.start))
+    Ok((new, request))
 }
 
 impl CreateBoard {
@@ -249,8 +266,18 @@ impl CreateBoard {
         documents: &[Upload],
     ) -> boards::Result<NewBoard> {
         let like = self.like.as_ref().map(|id| boards.precedent(actor, id)).transpose()?;
-        let brief = Precedent::brief(like.as_ref(), self.task.clone(), self.scale.clone());
+        let brief = Precedent::brief(
+            like.as_ref(),
+            self.rubric.as_ref(),
+            self.task.clone(),
+            self.scale.clone(),
+        );
         let brief = brief.ok_or_else(|| {
+            if self.rubric.is_some() {
+                return Error::Invalid(
+                    "the rubric does not make its scale plain. Give one, such as 1-5".to_owned(),
+                );
+            }
             Error::Invalid("give a `task` and a `scale`, or a board to be `like`".to_owned())
         })?;
         let brief = Brief {

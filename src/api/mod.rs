@@ -21,6 +21,7 @@ mod problem;
 mod queue;
 mod reading;
 mod records;
+mod rubric;
 mod summary;
 mod tokens;
 mod webhooks;
@@ -99,6 +100,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(records::routes())
         .merge(reading::routes())
         .merge(plans::routes())
+        .merge(rubric::routes())
         .merge(labels::routes())
         .merge(jury::routes())
         .merge(messages::routes())

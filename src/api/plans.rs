@@ -146,7 +146,12 @@ async fn reject(
     Ok(NoContent)
 }
 
-async fn made(app: &App, actor: &Actor, board: &BoardId, number: PlanNo) -> Result<Made<PlanView>> {
+pub(super) async fn made(
+    app: &App,
+    actor: &Actor,
+    board: &BoardId,
+    number: PlanNo,
+) -> Result<Made<PlanView>> {
     app.boards.await_preview(actor, board, number).await?;
     let plan = app.boards.plan(actor, board, number)?;
     Ok(if plan.status == PlanStatus::Gathering {

@@ -46,7 +46,8 @@ impl Boards {
             let placed =
                 |id| state.records.find(id).is_none_or(|row| row.0 < state.head.counts.placed_rows);
             let placing = |job: &Job| {
-                !matches!(job.purpose, Purpose::Plan { .. }) && self.is_running(id, job)
+                !matches!(job.purpose, Purpose::Plan { .. } | Purpose::Audit)
+                    && self.is_running(id, job)
             };
             records.iter().all(placed) || !state.head.jobs.iter().any(placing)
         })

@@ -79,7 +79,12 @@ impl Boards {
         Ok(model.prepare(report).await?)
     }
 
-    fn online(&self, actor: &Actor, id: &BoardId, what: &'static str) -> Result<Arc<BoardState>> {
+    pub(super) fn online(
+        &self,
+        actor: &Actor,
+        id: &BoardId,
+        what: &'static str,
+    ) -> Result<Arc<BoardState>> {
         let state = self.permitted(actor, id, Role::Propose)?;
         if state.head.offline { Err(Error::Offline(what)) } else { Ok(state) }
     }

@@ -28,6 +28,8 @@ pub struct NewBoard {
     pub labels: Vec<ImportedLabel>,
     /// What a jury checks claims against, from [`crate::knowledge::read`].
     pub knowledge: Vec<Passage>,
+    /// Nothing is scored until a plan has locked one.
+    pub awaits_rubric: bool,
     pub offline: bool,
     pub daily_budget: Option<Cap>,
     pub inheritance: Inheritance,
@@ -51,6 +53,7 @@ impl NewBoard {
             comparisons: Vec::new(),
             ratings: Vec::new(),
             knowledge: Vec::new(),
+            awaits_rubric: false,
             offline: false,
             daily_budget: None,
             inheritance: Inheritance::default(),
@@ -155,6 +158,13 @@ impl Boards {
         new.daily_budget.map(super::budget::check_budget).transpose()?;
         self.seat_jury(&mut new)?;
         let Inheritance { facts: handed_on, actions: inherited } = new.inheritance;
+        let has_evidence = !(new.ratings.is_empty() && new.comparisons.is_empty());
+        let has_rubric = new.awaits_rubric || new.brief.rubric.is_some();
+        if new.brief.method == Method::Rubric && !has_rubric && !has_evidence {
+            return Err(Error::Invalid(
+                "the rubric method needs a rubric, or ratings made by one".to_owned(),
+            ));
+        }
         let id = new_id();
         let head = Head {
             id: id.clone(),
@@ -173,6 +183,7 @@ impl Boards {
             models: BTreeSet::new(),
             columns: Columns::default(),
             briefs: Vec::new(),
+            opening_brief: BriefNo(0),
             version: None,
             open_plans: Vec::new(),
             jobs: Vec::new(),
@@ -190,7 +201,9 @@ impl Boards {
             let brief = transaction.add_brief(new.brief)?;
             transaction.add_facts(brief, facts.collect())?;
             super::labels::add_imported(&mut transaction, &actor.person, new.labels);
-            self.begin(&mut transaction, &actor.person)?;
+            if !new.awaits_rubric {
+                self.begin(&mut transaction, &actor.person)?;
+            }
             self.publish(transaction)
         })
         .inspect_err(|_| drop(self.store.delete(&id)))?;
@@ -198,15 +211,19 @@ impl Boards {
     }
 
     /// Sets a board up differently, before anything has been spent on it.
-    pub fn create_in_place_of(
+    pub async fn create_in_place_of(
         &self,
         actor: &Actor,
         new: NewBoard,
+        rubric: Option<super::RubricSource>,
         old: Option<&BoardId>,
         source: &StashId,
     ) -> Result<BoardId> {
         old.map(|old| permit_owner(actor, &*self.state(old)?)).transpose()?;
-        let id = self.create(actor, new)?;
+        let id = match rubric {
+            Some(source) => self.create_with_rubric(actor, new, source).await?.0,
+            None => self.create(actor, new)?,
+        };
         let mut batch = Batch::default();
         old.map(|old| batch.remove(&keys::source(old)));
         batch.put(&keys::source(&id), source);
@@ -218,13 +235,16 @@ impl Boards {
     /// Whether the board is still as it was made, waiting for its first yes.
     pub fn is_untouched(&self, actor: &Actor, id: &BoardId) -> Result<bool> {
         self.read(actor, id, |state| {
+            // One plan may have come with the board, to lock its rubric.
             Ok(state.current.is_none()
+                && state.head.counts.plans <= 1
+                && state.head.opening_brief == BriefNo(0)
                 && state.head.counts.erasures == 0
                 && state.head.jobs.iter().all(|job| job.started_by.is_none()))
         })
     }
 
-    fn begin(&self, transaction: &mut Transaction, by: &Person) -> Result<()> {
+    pub(super) fn begin(&self, transaction: &mut Transaction, by: &Person) -> Result<()> {
         let rows = transaction.state.head.counts.rows;
         match self.needs(&transaction.state, Purpose::Score, rows)?.forecast(&self.panel)? {
             Some(forecast) => drop(self.add_job(transaction, Purpose::Score, forecast)),

@@ -1,6 +1,6 @@
 //! Every way a use case can fail, each with a stable code.
 
-use crate::domain::{BoardId, OffScale, PlanNo, RecordId, Role, VersionNo};
+use crate::domain::{BoardId, OffScale, PlanNo, RecordId, Role, RubricError, VersionNo};
 use crate::files::{FileError, FileErrorKind};
 use crate::judging::JudgingError;
 use crate::model::{ModelError, PromptError};
@@ -42,6 +42,8 @@ pub enum Error {
     Invalid(String),
     #[error(transparent)]
     OffScale(#[from] OffScale),
+    #[error(transparent)]
+    Rubric(#[from] RubricError),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
@@ -86,6 +88,8 @@ impl Error {
             Self::Conflict(_) => (Fault::Conflict, "conflict"),
             Self::Offline(_) => (Fault::Conflict, "board_offline"),
             Self::Invalid(_) => (Fault::Invalid, "invalid_request"),
+            Self::Rubric(RubricError::Tampered(_)) => (Fault::Invalid, "bundle_tampered"),
+            Self::Rubric(_) => (Fault::Invalid, "invalid_rubric"),
             Self::OffScale(_) => (Fault::Invalid, "off_scale"),
             Self::File(error) if error.kind == FileErrorKind::TooLarge => {
                 (Fault::TooLarge, "too_large")

@@ -19,6 +19,8 @@ pub struct Explanation {
     pub withheld: Option<String>,
     pub rule: Option<RuleView>,
     pub values: Vec<CriterionValue>,
+    /// On a rubric board, each trait, decision and quote.
+    pub assessment: Option<super::Assessment>,
     pub ratings: Vec<RatingView>,
     pub comparisons: Vec<Bout>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,7 +72,7 @@ impl Boards {
                 let value = if criterion.kind == CriterionKind::Boolean {
                     Value::Truth(value == 1)
                 } else {
-                    Value::Number(value.into())
+                    Value::Number(criterion.kind.number(value))
                 };
                 Some(CriterionValue { criterion: criterion.name.clone(), value })
             };
@@ -91,6 +93,7 @@ impl Boards {
                     super::rules::views(board.scale(), view.rules()).swap_remove(index)
                 }),
                 values: outcome.summary.criteria.iter().filter_map(value).collect(),
+                assessment: super::Assessor::new(board, outcome)?.and_then(|it| it.assess(row)),
                 ratings: board
                     .evidence
                     .ratings

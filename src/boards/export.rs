@@ -22,6 +22,8 @@ impl Boards {
     pub fn export(&self, actor: &Actor, id: &BoardId, format: Format) -> Result<ExportFile> {
         if format == Format::Html {
             return self.export_page(actor, id);
+        } else if format == Format::Rubric {
+            return self.export_rubric(actor, id, None);
         }
         self.read(actor, id, |state| {
             let (version, board, outcome) = self.at_version(state, None)?;
@@ -49,6 +51,8 @@ impl Boards {
             headers.extend(
                 criteria.iter().map(|criterion| format!("{CRITERION_PREFIX}{}", criterion.name)),
             );
+            let assessor = super::Assessor::new(&board, &outcome)?;
+            headers.extend(assessor.iter().flat_map(|it| it.headers()));
             headers.extend(people.iter().map(|person| format!("{LABEL_PREFIX}{}", person.name)));
             let rows = board.records.live().map(|(row, record)| {
                 let result = scored(&board, &outcome, &view, row);
@@ -77,9 +81,10 @@ impl Boards {
                     view.rule_of(row)
                         .map_or(Cell::Empty, |index| Cell::text(rules[index].text.as_str())),
                 );
-                cells.extend(
-                    criteria.iter().map(|criterion| number(view.value(&criterion.name, row))),
-                );
+                cells.extend(criteria.iter().map(|criterion| {
+                    number(view.value(&criterion.name, row).map(|it| criterion.kind.number(it)))
+                }));
+                cells.extend(assessor.iter().flat_map(|it| it.cells(row)).map(Cell::text));
                 cells.extend(people.iter().map(label).map(score));
                 cells
             });

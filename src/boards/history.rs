@@ -22,6 +22,8 @@ pub struct VersionView {
     pub approved_by: Person,
     #[schemars(with = "String")]
     pub at: Timestamp,
+    /// The bundle that its scores come from.
+    pub rubric: Option<BundleHash>,
     /// What it changed, in words.
     pub steps: Vec<String>,
     /// With the labels as they are now.
@@ -138,7 +140,8 @@ impl Boards {
         let solved = labelled.then(|| self.at_version(state, Some(number))).transpose()?;
         let agreement =
             solved.and_then(|(_, board, outcome)| super::overview::agreement(&board, &outcome));
-        Ok(VersionView { number, plan, approved_by, at, steps, agreement })
+        let rubric = state.board_under(self.solution_of(state, number)?.brief).brief.rubric;
+        Ok(VersionView { rubric, number, plan, approved_by, at, steps, agreement })
     }
 }
 

@@ -59,7 +59,7 @@ impl Boards {
                         PlanStatus::Rejected { settled_by: actor.person.clone() },
                     );
                 }
-                Purpose::Trial { .. } => remove(transaction, number),
+                Purpose::Trial { .. } | Purpose::Audit => remove(transaction, number),
                 Purpose::Score | Purpose::Arrivals => edit(transaction, number, |job| {
                     (job.state, job.hold) = (JobState::Waiting, None)
                 }),
@@ -111,7 +111,7 @@ impl Boards {
     ) -> JobNo {
         let head = &mut transaction.state.head;
         let unasked = match purpose {
-            Purpose::Score | Purpose::Trial { .. } => false,
+            Purpose::Score | Purpose::Trial { .. } | Purpose::Audit => false,
             Purpose::Arrivals if head.daily_budget.is_some() => true,
             Purpose::Arrivals | Purpose::Plan { .. } => {
                 self.spending.allowance.allows(forecast.cost)
@@ -226,6 +226,7 @@ impl Boards {
                         .unwrap_or_else(|| transaction.state.head.access.owner.clone());
                     return self.publish_scores(transaction, by, rows).map(Some);
                 }
+                Purpose::Audit => transaction.notify(Notice::Audited),
                 Purpose::Plan { plan } => self.finish_plan(transaction, plan)?,
                 Purpose::Arrivals => {
                     if let Some(hold) = job.hold {

@@ -41,6 +41,8 @@ pub struct ReviewItem {
     pub id: RecordId,
     pub text: Arc<str>,
     pub context: Option<Arc<str>>,
+    /// The checklist items that no quote grounds, each with its definition.
+    pub ungrounded: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -149,7 +151,13 @@ impl Boards {
     /// The next records in the actor's own queue.
     pub fn review(&self, actor: &Actor, id: &BoardId, count: usize) -> Result<Vec<ReviewItem>> {
         self.read_scored(actor, id, |board, outcome| {
+            let assessor = super::Assessor::new(board, outcome)?;
             let item = |(row, _)| ReviewItem {
+                ungrounded: assessor
+                    .iter()
+                    .flat_map(|it| it.to_review(row))
+                    .map(|it| format!("{}: {}", it.name, it.definition))
+                    .collect(),
                 id: board.records.get(row).id.clone(),
                 text: text(board, row),
                 context: board.records.text_of(row).and_then(|text| text.context.clone()),

@@ -106,6 +106,9 @@ impl Boards {
             Purpose::Plan { plan } => {
                 self.plan_needs(state, &self.stored_plan(state, plan)?)?.within(rows)
             }
+            Purpose::Audit => {
+                Needs::new(state, brief, [Goal::Audit(super::rubric::audit_sample(&state.board()))])
+            }
             Purpose::Arrivals => Needs::to_place(
                 state,
                 brief,
@@ -118,6 +121,10 @@ impl Boards {
     pub(super) fn plan_needs(&self, state: &BoardState, plan: &Plan) -> Result<Needs> {
         let actions = match &plan.proposal {
             Proposal::Actions(actions) => actions,
+            Proposal::Rubric(_) if state.current.is_none() => {
+                return Ok(Needs::new(state, plan.brief, []));
+            }
+            Proposal::Rubric(_) => &super::rubric::rescoring(&state.board()),
             Proposal::Restore(version) | Proposal::Undo(version) => {
                 let outcome = self.solution_of(state, *version)?.outcome;
                 return Ok(Needs::to_place(

@@ -22,6 +22,8 @@ pub struct Overview {
     pub task: String,
     pub scale: Scale,
     pub method: Method,
+    /// The bundle that is locked.
+    pub rubric: Option<BundleHash>,
     pub objective: Objective,
     pub offline: bool,
     pub owner: Person,
@@ -55,7 +57,7 @@ pub struct Overview {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
-    /// Scoring waits for a yes to its estimate.
+    /// Scoring waits for a yes to its rubric or its estimate.
     Waiting,
     Running,
     Paused,
@@ -111,6 +113,7 @@ impl Boards {
                 task: board.brief.task.clone(),
                 scale: board.scale().clone(),
                 method: board.brief.method,
+                rubric: board.brief.rubric,
                 objective: board.brief.objective,
                 offline: head.offline,
                 owner: head.access.owner.clone(),
@@ -221,6 +224,7 @@ fn status(head: &Head) -> Status {
     let scoring =
         head.jobs.iter().rfind(|job| matches!(job.purpose, Purpose::Score | Purpose::Trial { .. }));
     match scoring.map(|job| &job.state) {
+        None if head.version.is_none() => Status::Waiting,
         None => Status::Ready,
         Some(JobState::Waiting) => Status::Waiting,
         Some(JobState::Running) => Status::Running,

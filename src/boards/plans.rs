@@ -103,11 +103,14 @@ impl Boards {
         // The inner error is reported after its transaction is committed, so the fresh preview is kept.
         self.change_as(actor, id, Role::Approve, |transaction| {
             let plan = self.stored_plan(&transaction.state, number)?;
-            let stale = plan.base != version(&transaction.state)?.number;
+            let stale = plan.base != version_number(&transaction.state);
             match (&plan.status, &plan.preview) {
                 (PlanStatus::Approved { version, .. }, _) => Ok(Ok(*version)),
                 (PlanStatus::Waiting, Some(preview)) if !stale => {
                     self.adopt(transaction, plan.clone(), preview, &actor.person).map(Ok)
+                }
+                (PlanStatus::Waiting, None) if !stale => {
+                    self.lock_first(transaction, plan.clone(), &actor.person).map(Ok)
                 }
                 (PlanStatus::Waiting, _) => {
                     let fresh = match self.replace(
@@ -162,14 +165,18 @@ impl Boards {
                     "a plan has from 1 to {MAX_ACTIONS_PER_PLAN} steps"
                 )));
             }
+            Proposal::Actions(_) if transaction.state.current.is_none() => {
+                return Err(Error::NotScored);
+            }
             Proposal::Actions(actions) => brief_for(transaction, actions)?,
+            Proposal::Rubric(proposed) => super::rubric::brief_for(transaction, proposed)?,
             Proposal::Restore(to) | Proposal::Undo(to) => {
                 self.solution_of(&transaction.state, *to)?.brief
             }
         };
         transaction.state.head.counts.plans += 1;
         let state = &transaction.state;
-        let (number, base) = (PlanNo(state.head.counts.plans), version(state)?.number);
+        let (number, base) = (PlanNo(state.head.counts.plans), version_number(state));
         let plan = Plan {
             number,
             base,
@@ -180,6 +187,10 @@ impl Boards {
             preview: None,
         };
         match self.plan_needs(state, &plan)?.forecast(&self.panel)? {
+            None if state.current.is_none() => {
+                transaction.put_plan(&Plan { status: PlanStatus::Waiting, ..plan });
+                transaction.notify(Notice::PlanReady { plan: number });
+            }
             None => self.preview(transaction, plan)?,
             Some(forecast) => {
                 if let Proposal::Actions(actions) = &plan.proposal {
@@ -208,6 +219,12 @@ impl Boards {
                     solved.changes,
                     solved.notes.iter().map(ToString::to_string).collect(),
                 )
+            }
+            Proposal::Rubric(_) => {
+                let rescoring = super::rubric::rescoring(&board);
+                let solved = steering::apply(&board, &before.outcome, &rescoring, &plan.by)?;
+                let notes = solved.notes.iter().map(ToString::to_string).collect();
+                (before.clone(), solved.outcome, solved.changes, notes)
             }
             Proposal::Restore(to) | Proposal::Undo(to) => {
                 let earlier = self.solution_of(state, *to)?;
@@ -277,6 +294,12 @@ impl Boards {
 
 impl Revision {
     fn applied_to(self, plan: &Plan) -> Result<Vec<Action>> {
+        if plan.proposal.rubric().is_some() {
+            return Err(Error::Conflict(format!(
+                "plan {} locks a rubric, so only edits to the rubric change it. Other changes need a plan of their own",
+                plan.number
+            )));
+        }
         let Proposal::Actions(actions) = &plan.proposal else {
             return Err(Error::Conflict(format!(
                 "plan {} goes back to a version, so it has no steps to edit",
@@ -314,7 +337,12 @@ pub(super) fn version(state: &BoardState) -> Result<&Version> {
     state.head.version.as_ref().ok_or(Error::NotScored)
 }
 
-/// The brief that `actions` lead to. One seen before is used again, with the evidence paid for under it.
+/// 0 before the first scores.
+fn version_number(state: &BoardState) -> VersionNo {
+    state.head.version.as_ref().map_or_else(VersionNo::default, |version| version.number)
+}
+
+/// The brief that `actions` lead to.
 fn brief_for(transaction: &mut Transaction, actions: &[Action]) -> Result<BriefNo> {
     let board = transaction.state.board();
     let mut brief = Brief::clone(&board.brief);
@@ -325,19 +353,30 @@ fn brief_for(transaction: &mut Transaction, actions: &[Action]) -> Result<BriefN
             super::jury::edit_jury(&board.brief, &mut brief, edit)?;
         }
     }
-    if let Some(known) =
-        transaction.state.head.briefs.iter().position(|entry| *entry.brief == brief)
-    {
-        return Ok(BriefNo::at(known));
-    }
-    let same_task = brief.task == board.brief.task;
+    let (same_task, same_scale) =
+        (brief.task == board.brief.task, brief.scale == board.brief.scale);
     if transaction.state.head.offline && !same_task {
         return Err(Error::Offline("a new task"));
     }
-    let mut facts = board.evidence.carried_over(same_task, brief.scale == board.brief.scale);
-    super::jury::drop_outdated(&mut facts, &board.brief, &brief);
+    find_or_add_brief(transaction, brief.clone(), || {
+        let mut facts = board.evidence.carried_over(same_task, same_scale);
+        super::jury::drop_outdated(&mut facts, &board.brief, &brief);
+        facts
+    })
+}
+
+/// A brief seen before is used again, with the evidence paid for under it.
+pub(super) fn find_or_add_brief(
+    transaction: &mut Transaction,
+    brief: Brief,
+    carried_over: impl FnOnce() -> Vec<Fact>,
+) -> Result<BriefNo> {
+    let briefs = &transaction.state.head.briefs;
+    if let Some(known) = briefs.iter().position(|entry| *entry.brief == brief) {
+        return Ok(BriefNo::at(known));
+    }
     let number = transaction.add_brief(brief)?;
-    transaction.add_facts(number, facts)?;
+    transaction.add_facts(number, carried_over())?;
     Ok(number)
 }
 

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::slots::current;
-use super::{BoardSummary, Boards, Error, NewBoard, Result};
+use super::{BoardSummary, Boards, Error, NewBoard, Result, RubricSource};
 use crate::domain::*;
 use crate::steering;
+
+/// The task of a board that was given only a rubric.
+const RUBRIC_TASK: &str = "Score each record by the rubric";
 
 /// What one board hands on to the next.
 #[derive(Clone, Debug)]
@@ -20,10 +23,16 @@ pub struct Precedent {
 }
 
 impl Precedent {
-    /// A brief that takes from the precedent all that is not given. `None` if neither says enough.
-    pub fn brief(like: Option<&Self>, task: Option<String>, scale: Option<Scale>) -> Option<Brief> {
+    /// A brief that takes all that is not given from the precedent, or else the rubric. `None` if too little is said.
+    pub fn brief(
+        like: Option<&Self>,
+        rubric: Option<&RubricSource>,
+        task: Option<String>,
+        scale: Option<Scale>,
+    ) -> Option<Brief> {
         let Some(mut brief) = like.map(|like| like.brief.clone()) else {
-            return Some(Brief::new(task?, scale?));
+            let task = task.or(rubric.map(|_| RUBRIC_TASK.to_owned()))?;
+            return Some(Brief::new(task, scale.or_else(|| rubric?.scale())?));
         };
         (brief.task, brief.scale) = (task.unwrap_or(brief.task), scale.unwrap_or(brief.scale));
         Some(brief)

@@ -30,6 +30,9 @@ pub struct PlanView {
     /// In words.
     pub steps: Vec<String>,
     pub actions: Vec<Action>,
+    /// The rubric that it would lock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rubric: Option<RubricProposal>,
     /// Clashes with earlier actions, and suggestions.
     pub notes: Vec<String>,
     /// The job that must gather evidence before there is a preview.
@@ -107,6 +110,7 @@ impl Boards {
                 && state.head.version.as_ref().is_some_and(|version| version.number != plan.base),
             steps,
             actions: plan.proposal.actions().to_vec(),
+            rubric: plan.proposal.rubric().cloned(),
             notes: plan.preview.map_or_else(Vec::new, |preview| preview.notes),
             job: state
                 .head

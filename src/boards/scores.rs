@@ -37,6 +37,9 @@ pub enum Order {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ScoresPage {
     pub version: VersionNo,
+    /// The bundle that the scores come from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rubric: Option<BundleHash>,
     /// How many records there are on all pages.
     pub total: usize,
     pub scores: Vec<ScoredRecord>,
@@ -72,6 +75,7 @@ impl Boards {
             let end = query.skip as usize + scores.len();
             Ok(ScoresPage {
                 version,
+                rubric: board.brief.rubric,
                 total: rows.len(),
                 scores,
                 next_cursor: (end < rows.len()).then(|| end.to_string()),

@@ -13,7 +13,7 @@ use crate::domain::{Cap, Method, Objective, Scale};
 
 /// Each goes to `POST /v1/boards` as the field of the same name, or as a file.
 #[derive(Args, Serialize)]
-#[command(group = ArgGroup::new("brief").args(["task", "like"]).multiple(true))]
+#[command(group = ArgGroup::new("brief").args(["task", "rubric", "like"]).multiple(true))]
 pub struct BoardOptions {
     /// What the records are scored for
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -24,6 +24,10 @@ pub struct BoardOptions {
     /// Start from this board's task, scale, criteria and conditions
     #[arg(long, value_name = "BOARD")]
     like: Option<String>,
+    /// A rubric to score by (text, Markdown, DOCX, PDF or a table), or an exported bundle
+    #[arg(long, value_name = "FILE")]
+    #[serde(skip)]
+    pub rubric: Option<PathBuf>,
     /// The column of ids [default: picked, or row numbers]
     #[arg(long, value_name = "NAME", requires = "brief")]
     id_column: Option<String>,
@@ -78,16 +82,19 @@ pub struct BoardOptions {
 impl BoardOptions {
     /// Whether they say what to score.
     pub fn given(&self) -> bool {
-        self.task.is_some() || self.like.is_some()
+        self.task.is_some() || self.rubric.is_some() || self.like.is_some()
     }
 
     /// Without a file, the board starts empty.
     pub fn form(&self, file: Option<&Path>) -> anyhow::Result<Form> {
-        let whole = self.like.is_some() || (self.task.is_some() && self.scale.is_some());
-        anyhow::ensure!(whole, "give --task and --scale, or a board to be --like");
+        let whole = self.rubric.is_some()
+            || self.like.is_some()
+            || (self.task.is_some() && self.scale.is_some());
+        anyhow::ensure!(whole, "give --task and --scale, a --rubric, or a board to be --like");
         let form = self.jury.add_to(client::form(self)?)?;
         let files = [
             ("file", file),
+            ("rubric", self.rubric.as_deref()),
             ("contexts", self.contexts.as_deref()),
             ("comparisons", self.comparisons.as_deref()),
             ("ratings", self.ratings.as_deref()),

@@ -28,7 +28,7 @@ Examples:
   weighin chat --task \"How urgent is this ticket?\" --scale 1-4 --daily-budget 2
   weighin chat              reopens the latest board";
 
-const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
+const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     rubric FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
 
 #[derive(Args)]
 pub struct Options {
@@ -74,7 +74,13 @@ impl Terminal {
         match (&options.file, options.board.given()) {
             (file, true) => {
                 let form = options.board.form(file.as_deref())?;
-                self.open(self.client.upload::<Standing>("/v1/boards", form).await?.id).await?;
+                let making = self.client.upload("/v1/boards", form);
+                let Standing { id, .. } =
+                    terminal::with_progress(&self.client, None, making).await?;
+                if options.yes && options.board.rubric.is_some() {
+                    super::rubric::lock(&self.client, &id, true).await?;
+                }
+                self.open(id).await?;
                 if options.yes && !options.board.offline {
                     self.send("start", None).await?;
                 }
@@ -130,9 +136,10 @@ impl Terminal {
                 self.leave().await?;
                 self.send(sentence, Some(path)).await
             }
-            ("add" | "labels" | "ratings" | "knowledge" | "contexts", Some((path, ""))) => {
-                self.send(verb, Some(path)).await
-            }
+            (
+                "add" | "rubric" | "labels" | "ratings" | "knowledge" | "contexts",
+                Some((path, "")),
+            ) => self.send(verb, Some(path)).await,
             ("help", _) if rest.is_empty() => {
                 self.send(line, None).await.map(|()| say(TERMINAL_HELP))
             }

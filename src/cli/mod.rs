@@ -11,6 +11,7 @@ mod init;
 mod jury_options;
 mod logs;
 mod page_settings;
+mod rubric;
 mod score;
 mod serve;
 mod terminal;
@@ -53,6 +54,8 @@ enum Command {
     Boards(boards::List),
     /// Write a board's records with their scores
     Export(boards::Export),
+    /// Report how well a board's scores hold up, and what each phase of the method adds
+    Audit(rubric::AuditOptions),
     /// Erase a board or some of its records, with all that was stored about them
     Erase(boards::Erase),
     /// Make, list and revoke tokens for the REST API
@@ -97,6 +100,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Add(options) => add::run(&config()?, options).await,
             Command::Boards(options) => boards::list(&config()?, options).await,
             Command::Export(options) => boards::export(&config()?, options).await,
+            Command::Audit(options) => rubric::audit(&config()?, options).await,
             Command::Erase(options) => boards::erase(&config()?, options).await,
             Command::Tokens { command } => tokens::run(&config()?, command).await,
             Command::Init => init::configuration(cli.config.clone()),

@@ -19,6 +19,7 @@ use crate::files::{self, Upload};
 pub const EXAMPLES: &str = "\
 Examples:
   weighin score tickets.csv --task \"How urgent is this ticket?\" --scale 1-4 --out scored.xlsx
+  weighin score essays/ --rubric rubric.md --out marked.xlsx
   weighin score reviews.csv --task Sentiment --scale 1-5 --comparisons pairs.csv --offline --json
   weighin score spring.zip --like k3x9q2m7d4fh --try 20";
 
@@ -36,7 +37,7 @@ pub struct Options {
     /// Score only this many records, and stop. Their evidence counts towards the rest
     #[arg(long = "try", value_name = "N", conflicts_with = "actions")]
     trial: Option<u32>,
-    /// Say yes to the estimate
+    /// Say yes to the rubric and the estimate
     #[arg(long, short)]
     yes: bool,
     /// Write the records with their scores: .csv, .tsv, .xlsx, .json or .jsonl
@@ -51,6 +52,8 @@ pub struct Options {
 struct Output<'a> {
     board: &'a BoardId,
     version: &'a Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    rubric: &'a Value,
     scores: Vec<IdAndScore>,
     criteria: Vec<Value>,
     rules: Vec<Value>,
@@ -101,8 +104,12 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
 
     let client = Client::connect(config)?;
     let form = form.text("planned_actions", serde_json::to_string(&actions)?);
-    let made: Standing = client.upload("/v1/boards", form).await?;
+    let made: Standing =
+        terminal::with_progress(&client, None, client.upload("/v1/boards", form)).await?;
     note(&made.intake);
+    if options.board.rubric.is_some() {
+        super::rubric::lock(&client, &made.id, options.yes).await?;
+    }
     let run = Run {
         client,
         board: format!("/v1/boards/{}", made.id),
@@ -177,6 +184,7 @@ impl Run {
         terminal::say_json(&Output {
             board: id,
             version: &overview["version"],
+            rubric: &overview["rubric"],
             scores: client
                 .all(&format!("{board}/scores?limit={SCORES_PER_PAGE}"), "scores")
                 .await?,

@@ -31,6 +31,8 @@ pub enum Purpose {
     Plan { plan: PlanNo },
     /// Score the records that came after the current version.
     Arrivals,
+    /// Judge a sample under variants of the rubric. It changes no score.
+    Audit,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

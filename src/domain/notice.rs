@@ -28,6 +28,8 @@ pub enum Notice {
     PlanSettled {
         plan: PlanNo,
     },
+    /// The model calls of an audit are done.
+    Audited,
     /// Arrivals in the rows from `first` up to `end` were placed.
     Placed {
         first: Row,

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, BoardId, BriefNo, OutcomeNo, Person, PlanNo, VersionNo};
+use super::{Action, BoardId, BriefNo, OutcomeNo, Person, PlanNo, RubricProposal, VersionNo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -31,6 +31,8 @@ pub enum Proposal {
     Restore(VersionNo),
     /// As `Restore`, except that undoing again goes further back.
     Undo(VersionNo),
+    /// Lock a rubric. Before a board's first scores, its plan is on version 0 and has no preview.
+    Rubric(RubricProposal),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -133,14 +135,19 @@ impl Proposal {
     pub fn actions(&self) -> &[Action] {
         match self {
             Self::Actions(actions) => actions,
-            Self::Restore(_) | Self::Undo(_) => &[],
+            Self::Restore(_) | Self::Undo(_) | Self::Rubric(_) => &[],
         }
+    }
+
+    pub fn rubric(&self) -> Option<&RubricProposal> {
+        if let Self::Rubric(proposed) = self { Some(proposed) } else { None }
     }
 
     /// In words.
     pub fn steps(&self) -> Vec<String> {
         match self {
             Self::Actions(actions) => actions.iter().map(Action::to_string).collect(),
+            Self::Rubric(proposed) => proposed.steps(),
             Self::Restore(version) | Self::Undo(version) => vec![format!("Go back to v{version}")],
         }
     }

@@ -17,6 +17,8 @@ pub const EXPORT_COLUMNS: [&str; 5] = ["score", "rank", "estimate", "confidence"
 pub const CRITERION_PREFIX: &str = "criterion: ";
 /// Starts the name of an exported column of one person's labels.
 pub const LABEL_PREFIX: &str = "label: ";
+/// Starts the name of an exported column of a rubric's quotes and reasons.
+pub const RUBRIC_PREFIX: &str = "rubric: ";
 /// Marks a board's own column whose name an added column has too.
 pub(super) const ORIGINAL_SUFFIX: &str = " (original)";
 
@@ -37,6 +39,8 @@ pub enum Format {
     JsonLines,
     /// The board page, read-only.
     Html,
+    /// The bundle of the board's locked rubric.
+    Rubric,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +71,7 @@ impl Format {
             Self::Csv => "csv",
             Self::Tsv => "tsv",
             Self::Xlsx => "xlsx",
-            Self::Json => "json",
+            Self::Json | Self::Rubric => "json",
             Self::JsonLines => "jsonl",
             Self::Html => "html",
         }
@@ -78,7 +82,7 @@ impl Format {
             Self::Csv => "text/csv; charset=utf-8",
             Self::Tsv => "text/tab-separated-values; charset=utf-8",
             Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-            Self::Json => "application/json",
+            Self::Json | Self::Rubric => "application/json",
             Self::JsonLines => "application/x-ndjson",
             Self::Html => "text/html; charset=utf-8",
         }
@@ -90,6 +94,7 @@ impl FromStr for Format {
 
     fn from_str(name: &str) -> Result<Self, FileError> {
         let extension = match name.to_lowercase().replace([' ', '.', '_', '-'], "").as_str() {
+            "rubric" | "bundle" => return Ok(Self::Rubric),
             "excel" | "spreadsheet" => "xlsx".to_owned(),
             "ndjson" | "jsonlines" => "jsonl".to_owned(),
             other => other.to_owned(),
@@ -126,9 +131,11 @@ pub fn write_table<'a>(
         Format::Xlsx => workbook(&headers, &rows.collect_vec()),
         Format::Json => Ok(json(&headers, rows, ["[\n", ",\n", "\n]\n"])),
         Format::JsonLines => Ok(json(&headers, rows, ["", "\n", "\n"])),
-        Format::Html => {
-            return Err(Fault::unsupported("only a board has a page. Choose a table, such as csv")
-                .of("the export"));
+        Format::Html | Format::Rubric => {
+            return Err(Fault::unsupported(
+                "only a board has a page or a rubric. Choose a table, such as csv",
+            )
+            .of("the export"));
         }
     };
     export.map_err(|error| Fault::too_large(error.to_string()).of("the export"))
@@ -136,7 +143,9 @@ pub fn write_table<'a>(
 
 pub(super) fn is_export_column(name: &str) -> bool {
     EXPORT_COLUMNS.iter().any(|added| same_name(added, name))
-        || [CRITERION_PREFIX, LABEL_PREFIX].iter().any(|prefix| name.starts_with(prefix))
+        || [CRITERION_PREFIX, RUBRIC_PREFIX, LABEL_PREFIX]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
 }
 
 /// The column whose long texts a column of this name continues.

@@ -61,6 +61,15 @@ impl Upload {
         Ok(uploads)
     }
 
+    /// Its characters as they stand, if it is a text file.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        if let Ok(Content::Text(text)) = self.content() { Some(text) } else { None }
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.has_extension(super::document::TABLE_EXTENSIONS)
+    }
+
     pub(super) fn has_extension(&self, extensions: &[&str]) -> bool {
         let own = Path::new(&self.name).extension().unwrap_or_default();
         extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))

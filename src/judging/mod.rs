@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use criteria::infer_definition;
 pub use describe::describe;
 pub use round::{OneOff, Question, Questions, Round};
-pub use rubric::{compile_rubric, forecast_audit, next_audit_round};
+pub use rubric::compile_rubric;
 
 use crate::domain::{
     Board, Criterion, Fit, Forecast, Method, Pairing, RecordId, RubricError, TextNo,
@@ -45,6 +45,8 @@ pub enum Goal {
     Measure(Vec<Criterion>),
     /// Place arrivals among the texts of a stored fit. An empty fit gets them a direct rating.
     Place { texts: Vec<TextNo>, fit: Arc<Fit>, criteria: Vec<Criterion> },
+    /// Judge these texts under variants of the board's rubric.
+    Audit(Vec<TextNo>),
     /// Bring the random comparisons up to a total. Made by [`Goal::more_pairs`].
     MorePairs { total: usize },
 }
@@ -94,6 +96,7 @@ pub fn next_round(
 ) -> Result<Option<Round>, JudgingError> {
     let desk = Desk::new(panel, board);
     match (goal, board.brief.method) {
+        (Goal::Audit(texts), _) => rubric::next_audit_round(panel, board, texts),
         (Goal::Measure(criteria), _) => criteria::next_measurement(&desk, criteria),
         (_, Method::Compare) => compare::next_round(&desk, goal),
         (_, Method::Rubric) => rubric::next_round(&desk, goal),
@@ -105,6 +108,7 @@ pub fn next_round(
 pub fn forecast(panel: &Panel, board: &Board, goal: &Goal) -> Result<Forecast, JudgingError> {
     let desk = Desk::new(panel, board);
     match (goal, board.brief.method) {
+        (Goal::Audit(texts), _) => rubric::forecast_audit(panel, board, texts),
         (Goal::Measure(criteria), _) => criteria::forecast_measurement(&desk, criteria),
         (_, Method::Compare) => compare::forecast(&desk, goal),
         (_, Method::Rubric) => rubric::forecast(&desk, goal),

@@ -126,7 +126,10 @@ pub fn review_queue(
         if sampled || labels.is_empty() {
             shared.push((u8::from(!sampled), draw(0), row, text));
         }
-        if let Some(doubt) = doubt(estimates[text.index()], outcome.score(row), width)
+        // A claim that no quote bears out is as much for a person to settle as a split vote is.
+        let ungrounded = board.evidence.findings.of(text).iter().any(|it| it.is_unsupported());
+        if let Some(doubt) =
+            ungrounded.then_some(2.0).or(doubt(estimates[text.index()], outcome.score(row), width))
             && labels.is_empty()
         {
             // Coarse grades of doubt leave each person a different order within a grade.

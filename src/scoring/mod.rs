@@ -1,6 +1,7 @@
 //! The mathematics of scoring. Nothing here does I/O.
 
 mod agreement;
+pub mod audit;
 mod bradley_terry;
 mod calibrate;
 mod check;

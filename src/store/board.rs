@@ -29,6 +29,8 @@ pub struct Head {
     pub models: BTreeSet<String>,
     pub columns: Columns,
     pub briefs: Vec<BriefEntry>,
+    /// The brief in force until there is a version.
+    pub opening_brief: BriefNo,
     pub version: Option<Version>,
     pub open_plans: Vec<PlanNo>,
     /// Only unfinished ones.
@@ -76,7 +78,7 @@ pub struct BoardState {
 impl BoardState {
     /// The brief in force.
     pub fn brief(&self) -> BriefNo {
-        self.current.as_ref().map_or(BriefNo(0), |current| current.brief)
+        self.current.as_ref().map_or(self.head.opening_brief, |current| current.brief)
     }
 
     pub fn board(&self) -> Board {

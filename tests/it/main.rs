@@ -20,4 +20,5 @@ mod queue;
 mod relevance;
 mod rest;
 mod rest_delivery;
+mod rubric;
 mod support;

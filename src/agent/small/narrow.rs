@@ -47,7 +47,8 @@ fn values(name: &str, schema: &Value, said: &Mentions) -> Option<Value> {
         "higher" | "lower" => one_of(&said.records).filter(|_| said.records.len() > 1),
         "true_for" | "false_for" => one_of(&said.records).map(list_of),
         "score" | "min" | "max" if schema.to_string().contains("string") => one_of(&said.scores),
-        "page" => None,
+        // It cannot write a list of edits, so with it those are typed.
+        "page" | "edits" => None,
         "judge_prompt" => text(LONGEST_TEXT).filter(|_| said.has(&["prompt"])),
         "min_kappa" => among(numbers()).filter(|_| said.has(&["gate", "kappa"])),
         "criterion" if said.criteria.is_empty() => {

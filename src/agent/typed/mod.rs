@@ -2,6 +2,7 @@
 
 mod actions;
 mod condition;
+mod rubric;
 mod upkeep;
 mod words;
 
@@ -40,6 +41,7 @@ pub fn parse(message: &str, known: &Vocabulary) -> Option<Command> {
     let (exact, loose) = (Words::new(&line, &exact), Words::new(asked, &loose));
     decision(exact)
         .map(Command::Decide)
+        .or_else(|| rubric::parse(loose.skipping("show")).map(Command::Request))
         .or_else(|| request(loose, known).map(Command::Request))
         .or_else(|| upkeep::parse(exact, known))
         .or_else(|| revision(exact, known))

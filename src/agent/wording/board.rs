@@ -42,6 +42,11 @@ pub fn job(board: &Overview, job: &Job) -> Reply {
                 .button("Start", start)
                 .button("Cancel", format!("cancel {}", job.number))
         }
+        (_, Purpose::Audit) => {
+            Reply { text: format!("{}\nStart?", super::audit_estimate(&job.forecast)), ..reply }
+                .button("Start", start)
+                .button("Cancel", format!("cancel {}", job.number))
+        }
         (_, Purpose::Arrivals) => Reply {
             text: format!("New records are waiting to be scored. {estimate}\nStart?"),
             ..reply
@@ -108,6 +113,7 @@ pub fn standing(board: &Overview) -> Reply {
     } else {
         format!(" by {}", board.models.join(", "))
     };
+    let by = by + &board.rubric.map(|hash| format!(", under rubric {hash}")).unwrap_or_default();
     let used =
         board.distribution.iter().filter(|group| group.count > 0 || board.distribution.len() <= 11);
     let scored = board.distribution.iter().any(|group| group.count > 0);
@@ -167,7 +173,7 @@ pub fn spent(board: &Overview) -> Reply {
     ))
 }
 
-fn forecast(forecast: &Forecast) -> String {
+pub(super) fn forecast(forecast: &Forecast) -> String {
     let Forecast { models, cost, seconds, notes } = forecast;
     let price = cost
         .dollars

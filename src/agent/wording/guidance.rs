@@ -31,6 +31,11 @@ Jury
 Arrivals
   watch score >= 4 [@role]     watches     unwatch 1     budget [$2|500000 tokens]
   archive 12 13     erase 12     erase board
+Rubric
+  rubric: TEXT     rubric     rubric export     rubric draft     rubric review     audit
+  rubric add ITEM to TRAIT: DEFINITION     rubric change ITEM: DEFINITION     rubric remove NAME
+  rubric weigh TRAIT 2     rubric anchor TRAIT 4: TEXT     rubric rename NAME to NAME
+  rubric evidence ITEM quote|paragraph|diagnosis|review     rubric quotes 3 to 30
 Jobs
   start [cap $5]     try 20     pause     resume     cancel";
 

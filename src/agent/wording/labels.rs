@@ -108,7 +108,9 @@ pub fn review(preface: Option<String>, item: Option<&ReviewItem>, scale: &Scale)
         .into_iter()
         .chain([format!("How would you score #{}, on {scale}?", item.id)])
         .chain(context)
-        .chain([item.text.to_string(), ask]);
+        .chain([item.text.to_string()])
+        .chain(item.ungrounded.iter().map(|item| format!("No quote settles {item}")))
+        .chain([ask]);
     let reply =
         Reply { private: true, ..Reply::lines(lines) }.about(Topic::Record(item.id.clone()));
     let scores =

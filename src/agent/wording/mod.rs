@@ -9,6 +9,7 @@ mod page;
 mod plans;
 mod queue;
 mod records;
+mod rubric;
 mod rules;
 
 pub use board::*;
@@ -20,6 +21,7 @@ pub use page::*;
 pub use plans::*;
 pub use queue::*;
 pub use records::*;
+pub use rubric::*;
 pub use rules::*;
 
 use itertools::Itertools;

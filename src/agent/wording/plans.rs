@@ -11,10 +11,14 @@ pub fn plan(plan: &PlanView) -> Reply {
     let number = plan.number;
     let from =
         if is_visitor(&plan.by) { format!(", from {}", plan.by.name) } else { String::new() };
-    let mut lines = vec![format!("Plan {number}, on v{}{from}:", plan.base)];
+    let base = if plan.base.0 == 0 { String::new() } else { format!(", on v{}", plan.base) };
+    let mut lines = vec![format!("Plan {number}{base}{from}:")];
     lines.extend(
         plan.steps.iter().enumerate().map(|(index, step)| format!("  {}. {step}", index + 1)),
     );
+    let whole = plan.rubric.iter().filter(|proposed| proposed.edits.is_empty());
+    lines
+        .extend(whole.filter_map(|it| it.bundle.open().ok()).flat_map(super::rubric::rubric_lines));
     if let Some(effect) = &plan.effect {
         lines.extend(effect_lines(effect, true));
         lines.extend(plan.notes.iter().map(sentence));
@@ -41,6 +45,9 @@ pub fn plan(plan: &PlanView) -> Reply {
 pub fn settled(plan: &PlanView) -> Reply {
     let number = plan.number;
     let text = match &plan.status {
+        PlanStatus::Approved { version, settled_by } if version.0 == 0 => {
+            format!("Plan {number} approved by {}. The rubric is locked.", settled_by.name)
+        }
         PlanStatus::Approved { version, settled_by } => {
             let agreement = plan
                 .effect

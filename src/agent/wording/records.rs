@@ -91,8 +91,13 @@ pub fn why(why: &Explanation) -> Reply {
             format!("{} ({} of {})", super::rule_name(rule), rule.agreeing, rule.matches)
         }),
     );
-    if !why.values.is_empty() {
-        lines.push(format!("Criteria: {}", why.values.iter().map(value).join(", ")));
+    lines.extend(why.assessment.iter().flat_map(super::rubric::assessment_lines));
+    let traits = why.assessment.iter().flat_map(|it| &it.traits);
+    let shown = traits.flat_map(|it| it.items.iter().map(|item| &item.name).chain([&it.name]));
+    let values =
+        why.values.iter().filter(|it| !shown.clone().contains(&it.criterion)).collect_vec();
+    if !values.is_empty() {
+        lines.push(format!("Criteria: {}", values.into_iter().map(value).join(", ")));
     }
     if let Some(jury) = &why.jury {
         lines.extend(super::deliberation(why, jury));

@@ -1,11 +1,12 @@
 //! A rubric under lock.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Rubric, RubricError};
+use super::{Rubric, RubricEdit, RubricError};
 use crate::domain::Digest;
 
 /// The hex digits of a hash that are shown to people.
@@ -33,9 +34,12 @@ impl Bundle {
     pub fn import(json: &str) -> Result<Self, RubricError> {
         let bundle: Self = serde_json::from_str(json)
             .map_err(|error| RubricError::Unreadable(error.to_string()))?;
-        // Anyone can compute a hash, so a matching one does not show that the rubric is sound.
-        bundle.open()?.check()?;
-        Ok(bundle)
+        bundle.check().map(|()| bundle)
+    }
+
+    /// Anyone can compute a hash, so a bundle from outside must also be found sound.
+    pub fn check(&self) -> Result<(), RubricError> {
+        self.open()?.check()
     }
 
     pub fn hash(&self) -> BundleHash {
@@ -45,6 +49,25 @@ impl Bundle {
     pub fn open(&self) -> Result<&Rubric, RubricError> {
         let intact = BundleHash::of(&self.rubric) == self.hash;
         intact.then_some(&self.rubric).ok_or(RubricError::Tampered(self.hash))
+    }
+}
+
+/// A plan's change of rubric.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RubricProposal {
+    pub bundle: Arc<Bundle>,
+    /// The edits that led to it, if any did.
+    pub edits: Vec<RubricEdit>,
+    /// The bundle that was locked when it was proposed.
+    pub replaces: Option<BundleHash>,
+}
+
+impl RubricProposal {
+    /// In words.
+    pub fn steps(&self) -> Vec<String> {
+        let old = self.replaces.map(|old| format!(" in place of {old}")).unwrap_or_default();
+        let lock = format!("Lock rubric {}{old}", self.bundle.hash);
+        self.edits.iter().map(RubricEdit::to_string).chain([lock]).collect()
     }
 }
 

@@ -78,6 +78,7 @@ pub enum Quote {
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
     JsonSchema,

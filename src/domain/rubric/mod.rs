@@ -207,6 +207,11 @@ impl ChecklistItem {
     }
 }
 
+impl EvidenceType {
+    pub const ALL: [Self; 4] =
+        [Self::LocalQuote, Self::SpanLevel, Self::GlobalDiagnostic, Self::WeaklyGroundable];
+}
+
 impl fmt::Display for EvidenceType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {

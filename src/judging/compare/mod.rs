@@ -91,7 +91,7 @@ impl<'a> Job<'a> {
         let (among, criteria, stored_fit) = match goal {
             Goal::Score { among } => (among.as_deref(), discovered, None),
             Goal::Place { texts, fit, criteria } => (Some(&texts[..]), criteria, Some(&**fit)),
-            Goal::Measure(_) | Goal::MorePairs { .. } => (None, discovered, None),
+            Goal::Measure(_) | Goal::Audit(_) | Goal::MorePairs { .. } => (None, discovered, None),
         };
         let (room, texts) = (Room::new(desk), desk.texts(among));
         let paired = texts.iter().copied().filter(|&text| room.fits_in_pair(text)).collect_vec();

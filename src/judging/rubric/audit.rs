@@ -18,7 +18,7 @@ use crate::model::{Answer, Model, ModelError, Request, Want, estimate_tokens};
 
 const RECOMPILED: [Variant; 2] = [Variant::Reversed, Variant::Paraphrased];
 
-pub fn next_audit_round(
+pub(in crate::judging) fn next_audit_round(
     panel: &Panel,
     board: &Board,
     texts: &[TextNo],
@@ -46,7 +46,7 @@ pub fn next_audit_round(
     Ok(None)
 }
 
-pub fn forecast_audit(
+pub(in crate::judging) fn forecast_audit(
     panel: &Panel,
     board: &Board,
     texts: &[TextNo],

@@ -233,8 +233,7 @@ fn schema(scale: &Scale, small: bool) -> Schema {
     let mut item = json!({"name": words, "definition": words});
     let mut fields = json!({"name": words});
     if !small {
-        let types = ["local_quote", "span_level", "global_diagnostic", "weakly_groundable"];
-        item["evidence"] = json!({"type": "string", "enum": types});
+        item["evidence"] = json!({"type": "string", "enum": EvidenceType::ALL});
         item["cues_for"] = list(words.clone(), 0, MAX_CUES);
         item["cues_against"] = item["cues_for"].clone();
         fields["weight"] = json!({"type": "number"});

@@ -7,13 +7,13 @@ mod small;
 
 use itertools::Itertools;
 
-pub use self::audit::{forecast_audit, next_audit_round};
+pub(super) use self::audit::{forecast_audit, next_audit_round};
 pub use self::compile::compile_rubric;
 use super::desk::Desk;
 use super::room::Room;
 use super::round::{Questions, cost_of};
 use super::{Goal, JudgingError, Round, criteria};
-use crate::domain::{ChecklistItem, Cost, CriterionKey, Forecast, Rubric, TextNo};
+use crate::domain::{ChecklistItem, Cost, Criterion, CriterionKey, Forecast, Rubric, TextNo};
 
 const CHECKING: &str = "Checking records against the rubric";
 
@@ -33,7 +33,7 @@ pub(super) fn forecast(desk: &Desk, goal: &Goal) -> Result<Forecast, JudgingErro
     let Some(job) = Job::new(desk, goal)? else { return Ok(Forecast::default()) };
     let (unread, room) = (job.unread(), job.room()?);
     let mut rounds = job.costs(&unread)?;
-    rounds.push(criteria::cost_of_reading(desk, &job.texts, &job.added, false)?);
+    rounds.push(criteria::cost_of_reading(desk, &job.texts, &job.criteria, false)?);
     Ok(desk.forecast(rounds, room.note_on_unread(&unread).into_iter().collect()))
 }
 
@@ -65,19 +65,20 @@ struct Job<'a> {
     /// The whole checklist, in order.
     items: Vec<(&'a ChecklistItem, CriterionKey)>,
     texts: Vec<TextNo>,
-    added: Vec<crate::domain::Criterion>,
+    /// Reading these skips the rubric's own.
+    criteria: Vec<Criterion>,
 }
 
 impl<'a> Job<'a> {
     /// `None` on a board with no rubric, whose evidence is imported.
     fn new(desk: &'a Desk, goal: &Goal) -> Result<Option<Self>, JudgingError> {
         let Some(rubric) = desk.board.rubric()? else { return Ok(None) };
-        let (texts, added) = match goal {
+        let (texts, criteria) = match goal {
             Goal::Score { among } => (desk.texts(among.as_deref()), Vec::new()),
             Goal::Place { texts, criteria, .. } => (desk.texts(Some(texts)), criteria.clone()),
             _ => return Ok(None),
         };
-        let job = Self { added, ..Self::on(desk, rubric, texts) };
+        let job = Self { criteria, ..Self::on(desk, rubric, texts) };
         if matches!(goal, Goal::Score { .. }) {
             job.room()?.check(&job.texts)?;
         }
@@ -86,11 +87,12 @@ impl<'a> Job<'a> {
 
     fn on(desk: &'a Desk, rubric: &'a Rubric, texts: Vec<TextNo>) -> Self {
         let items = rubric.items().map(|item| (item, item.criterion().key())).collect();
-        Self { desk, rubric, items, texts, added: Vec::new() }
+        Self { desk, rubric, items, texts, criteria: Vec::new() }
     }
 
     fn open_round(&self, pass: Pass) -> Option<String> {
-        let purpose = format!("{:?} {}", self.desk.board.brief.rubric, criteria::keys(&self.added));
+        let purpose =
+            format!("{:?} {}", self.desk.board.brief.rubric, criteria::keys(&self.criteria));
         self.desk.open_round(&self.desk.scope(&self.texts, &purpose), &format!("{pass:?}"))
     }
 
@@ -100,7 +102,7 @@ impl<'a> Job<'a> {
             Pass::Decide if self.desk.is_small() => small::decisions(self, texts, false),
             Pass::Decide => checklist::questions(self, texts, false),
             Pass::Mend => checklist::questions(self, texts, true),
-            Pass::Measure => criteria::readings(self.desk, texts, &self.added, false),
+            Pass::Measure => criteria::readings(self.desk, texts, &self.criteria, false),
         }
     }
 

@@ -1,0 +1,77 @@
+//! `weighin audit`, and locking a rubric on the way to scores.
+
+use anyhow::{Context, bail};
+use clap::Args;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Config;
+use super::boards::latest;
+use super::client::{self, Client};
+use super::terminal::{self, note, say};
+use crate::agent::wording;
+use crate::boards::RubricView;
+use crate::domain::{BoardId, Forecast, Job, JobNo, JobState};
+
+#[derive(Args)]
+pub struct AuditOptions {
+    /// The board's id [default: the latest board]
+    board: Option<String>,
+    /// Say yes to the estimate for the parts that need a model
+    #[arg(long, short)]
+    yes: bool,
+    /// Print one JSON object instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Deserialize)]
+struct Unasked {
+    estimate: Option<Forecast>,
+    job: Option<JobNo>,
+}
+
+#[derive(Deserialize)]
+struct Jobs {
+    jobs: Vec<Job>,
+}
+
+/// Shows the rubric that a new board proposes, and approves it after a yes.
+pub async fn lock(client: &Client, id: &BoardId, yes: bool) -> anyhow::Result<()> {
+    let proposed: RubricView = client.get(&format!("/v1/boards/{id}/rubric")).await?;
+    let Some(plan) = proposed.plan else { return Ok(()) };
+    note(wording::rubric(&proposed).text);
+    if !yes && !terminal::confirmed("Lock this rubric?")? {
+        bail!(
+            "no record was scored. Pass --yes to accept the rubric, or edit it: weighin chat --board {id}"
+        );
+    }
+    client.post::<Value>(&format!("/v1/plans/{id}-{plan}/approve"), json!({})).await.map(drop)
+}
+
+pub async fn audit(config: &Config, options: AuditOptions) -> anyhow::Result<()> {
+    let client = Client::connect(config)?;
+    let id = options.board.map(BoardId::from).or(latest(&client).await?);
+    let id = id.context("there are no boards yet")?;
+    let board = client::path(&[&"boards", &id]);
+    let mut report: Value = client.post(&format!("{board}/audit"), json!({})).await?;
+    if let Unasked { estimate: Some(estimate), job: Some(job) } = Unasked::deserialize(&report)? {
+        note(wording::audit_estimate(&estimate));
+        let verb = if options.yes || terminal::confirmed("Start?")? { "start" } else { "cancel" };
+        let request = client.request(reqwest::Method::POST, &format!("{board}/jobs/{job}/{verb}"));
+        client.send(request.json(&json!({}))).await?;
+        let ended = format!("{board}?wait=true");
+        let Jobs { jobs } = terminal::with_progress(&client, Some(&id), client.get(&ended)).await?;
+        if let Some(JobState::Paused { cause }) =
+            jobs.iter().find(|it| it.number == job).map(|it| &it.state)
+        {
+            bail!("the audit stopped: {cause}. Running it again pays only for the rest");
+        }
+        report = client.get(&format!("{board}/audit")).await?;
+    }
+    if options.json {
+        return terminal::say_json(&report);
+    }
+    say(report["text"].as_str().unwrap_or_default());
+    Ok(())
+}
