@@ -9,9 +9,9 @@ use super::duels::{Duel, logistic};
 use crate::domain::MarginScale;
 
 /// The residual's starting deviation, in log-odds, and how many texts' worth that guess counts for.
-const RESIDUAL_GUESS: (f64, f64) = (1.5, 10.0);
+const RESIDUAL_GUESS: (f64, f64) = (1.7, 10.0);
 /// Sparse graphs understate the residual, which would hand the ranking to the features.
-const RESIDUAL_RANGE: (f64, f64) = (1.3, 4.0);
+const RESIDUAL_RANGE: (f64, f64) = (1.7, 4.0);
 const SIDE_PRECISION: f64 = 2.0;
 /// The first steps also tune the residual's deviation and the width of a tie.
 const TUNING_STEPS: usize = 6;

@@ -7,7 +7,6 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rand_distr::StandardNormal;
 
 use super::estimate::group_of;
 use super::{confidence, estimates};
@@ -25,8 +24,6 @@ const LARGE_BOARD_ROUNDS: usize = 14;
 /// A large board's random pairs fall on a sample of its texts, densely enough to expose a judge that guesses.
 const SAMPLE_PAIRS: usize = 800;
 const SAMPLE_TEXTS: usize = 100;
-/// How much noise, in standard errors, varies which texts are neighbours.
-const JITTER: f64 = 0.15;
 /// How far along the ranking a text looks for an opponent that it has not met.
 const LOOK_AHEAD: usize = 64;
 
@@ -119,15 +116,9 @@ pub fn adaptive(board: &Board, fit: &Fit, among: &[TextNo], count: usize) -> Vec
     while picker.pairs.len() < count {
         let before = picker.pairs.len();
         reach = reach.max(2 * (count - before)).min(texts.len());
-        let mut drawn = Vec::with_capacity(reach);
-        for &(group, text) in &texts[..reach] {
-            let (value, error) = belief(estimates[text.index()]);
-            drawn.push((
-                group,
-                value + JITTER * error * picker.rng.sample::<f64, _>(StandardNormal),
-                text,
-            ));
-        }
+        let standing =
+            |&(group, text): &(usize, TextNo)| (group, belief(estimates[text.index()]).0, text);
+        let mut drawn = texts[..reach].iter().map(standing).collect_vec();
         drawn.sort_by(|x, y| x.0.cmp(&y.0).then(x.1.total_cmp(&y.1)));
         let mut busy = vec![false; drawn.len()];
         for (at, &(group, _, text)) in drawn.iter().enumerate() {
@@ -273,7 +264,7 @@ fn belief(estimate: Estimate) -> (f64, f64) {
 /// How much another comparison is worth. Steering may move the boundaries, so no text counts for nothing.
 fn doubt(estimate: Estimate, width: usize) -> f64 {
     let sure = estimate.nearest(width).and_then(|level| confidence(estimate, level, width));
-    (1.3 - sure.unwrap_or(0.0)) * belief(estimate).1.powi(3)
+    (1.1 - sure.unwrap_or(0.0)) * belief(estimate).1.powi(2)
 }
 
 #[cfg(test)]

@@ -9,6 +9,12 @@ use crate::domain::{Curve, TextNo};
 /// How far a position may lie from its level's centre, just short of the next level.
 pub(super) const REACH: f64 = 0.49;
 const MOST_KNOTS: usize = 256;
+/// The bell curve's weight when ratings use the whole scale, where they show mostly the judge's leniency.
+const MOST_BELL: f64 = 0.85;
+/// The weight falls once the bell's variance is this many times the ratings'.
+const BELL_FADE: f64 = 1.15;
+/// How many standard deviations of the bell a long scale spans.
+const WIDEST_SPAN: f64 = 4.5;
 
 /// Maps each value to a position by its rank. Equal values share the middle of their ranks.
 pub(super) fn curve_through(values: impl Iterator<Item = f64>, shares: &[f64]) -> Curve {
@@ -47,7 +53,7 @@ pub(super) fn expected_shares(signals: &Signals, texts: &[TextNo], width: usize)
         return bell;
     }
     rated.iter_mut().for_each(|share| *share /= total);
-    let weight = 0.5 * (1.5 * variance(&rated) / variance(&bell)).min(1.0).powi(2);
+    let weight = MOST_BELL * (BELL_FADE * variance(&rated) / variance(&bell)).min(1.0).powi(2);
     bell.iter().zip(rated).map(|(bell, rated)| weight * bell + (1.0 - weight) * rated).collect()
 }
 
@@ -78,11 +84,13 @@ fn position_at(quantile: f64, shares: &[f64]) -> f64 {
     (shares.len() - 1) as f64 + REACH
 }
 
+/// People use the levels of a short scale about equally, and the ends of a long one seldom.
 fn bell(width: usize) -> Vec<f64> {
+    let span = (2.0 * ((width - 1) as f64).sqrt()).min(WIDEST_SPAN);
     let below = |level: usize| match level {
         0 => 0.0,
         level if level == width => 1.0,
-        level => normal_cdf(4.0 * level as f64 / width as f64 - 2.0),
+        level => normal_cdf(span * (level as f64 / width as f64 - 0.5)),
     };
     (0..width).map(|level| below(level + 1) - below(level)).collect()
 }

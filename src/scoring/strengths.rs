@@ -159,7 +159,7 @@ fn by_ratings(trust: Trust, signals: &Signals, text: TextNo, width: usize) -> Es
 /// Ratings are believed until the comparisons say otherwise; a criterion must earn its weight.
 fn prior(signal: &Signal) -> Prior {
     match signal {
-        Signal::MeanRating => Prior { mean: 1.5, precision: 1.0 },
+        Signal::MeanRating => Prior { mean: 2.0, precision: 1.0 },
         _ => Prior { mean: 0.0, precision: 4.0 },
     }
 }
