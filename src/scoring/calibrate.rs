@@ -4,6 +4,8 @@
 //! then gives each level the share that the random labels suggest. Both fall back on the
 //! uncalibrated estimate as far as the labels are too few to say otherwise.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use super::agreement::{dot, moments};
@@ -19,6 +21,8 @@ const MOST_CROSSED: usize = 12;
 /// With this many labels, the ridge's correction counts for half.
 const HALF_TRUST: f64 = 40.0;
 const FOLDS: usize = 5;
+/// The map is drawn through at most this many unlabelled texts. Canonical order makes them a random sample.
+const MOST_POINTS: usize = 10_000;
 
 /// A text with an estimate to correct.
 struct Point {
@@ -45,7 +49,13 @@ pub(super) fn calibrate(
     base: &[Estimate],
 ) -> Option<(Calibration, Vec<(Row, Level)>)> {
     let width = board.scale().width();
-    let features = signals.features(named, texts, |text| Some(base[text.index()]));
+    let labelled: HashSet<_> =
+        labels.iter().map(|label| board.records.get(label.row).text).collect();
+    let placed = texts.iter().copied().filter(|text| base[text.index()].position().is_some());
+    let sampled =
+        placed.enumerate().filter(|&(at, text)| at < MOST_POINTS || labelled.contains(&Some(text)));
+    let texts = sampled.map(|(_, text)| text).collect_vec();
+    let features = signals.features(named, &texts, |text| Some(base[text.index()]));
     let point = |&text: &TextNo| {
         let estimate = base[text.index()];
         let (position, level) = (estimate.position()?, estimate.nearest(width)?);
@@ -132,7 +142,7 @@ fn learn(
         let tried = PENALTIES.map(|alpha| (alpha, ridge.held_out_errors(alpha)));
         let best = tried.iter().min_by(|(_, a), (_, b)| dot(a, a).total_cmp(&dot(b, b)));
         let (alpha, errors) = best.expect("there are penalties to try");
-        let trust = 1.0 / (1.0 + (HALF_TRUST / examples.len() as f64).powi(2));
+        let trust = 1.0 / (1.0 + (HALF_TRUST / examples.len() as f64).powi(3));
         weights = ridge.weights(*alpha);
         let fitted = rows.iter().map(|row| dot(row, &weights)).collect_vec();
         let intercept = moments(targets.iter().zip(&fitted).map(|(t, f)| t - f)).0;

@@ -93,6 +93,10 @@ impl Graph {
 }
 
 impl Link {
+    fn weight(&self) -> i64 {
+        self.claims.iter().sum()
+    }
+
     fn kept(&self, own: Level, other: Level) -> i64 {
         self.claims[slot(own.cmp(&other))]
     }
@@ -109,6 +113,8 @@ struct Search<'a> {
     counts: Vec<u32>,
     /// What each unit would be worth at each level, the others staying put. One row a unit.
     worth: Vec<i64>,
+    /// The weight of each unit's heaviest link.
+    heaviest: Vec<i64>,
 }
 
 impl<'a> Search<'a> {
@@ -121,14 +127,15 @@ impl<'a> Search<'a> {
                 kept.sum::<i64>() - (DRIFT * (level as f64 - unit.position).abs()) as i64
             }));
         }
-        Self { problem, graph, counts: problem.counts(&levels), levels, worth }
+        let heaviest = |links: &Vec<Link>| links.iter().map(Link::weight).max().unwrap_or(0);
+        let heaviest = graph.0.iter().map(heaviest).collect();
+        Self { problem, graph, counts: problem.counts(&levels), levels, worth, heaviest }
     }
 
     fn anneal(&mut self) {
         let (units, width) = (self.levels.len(), self.problem.width);
         let links = self.graph.0.iter().flatten();
-        let (count, weight) =
-            links.fold((0, 0), |(n, sum), link| (n + 1, sum + link.claims.iter().sum::<i64>()));
+        let (count, weight) = links.fold((0, 0), |(n, sum), link| (n + 1, sum + link.weight()));
         if count == 0 {
             return;
         }
@@ -217,12 +224,17 @@ impl<'a> Search<'a> {
         if at_a == at_b {
             return false;
         }
+        let apart = self.gain(a, at_b) + self.gain(b, at_a);
+        // Most swaps are hopeless, and looking for a link is what takes the time.
+        let units = &self.problem.units;
+        if apart + self.heaviest[a] <= tolerated && units[a].count() == units[b].count() {
+            return false;
+        }
         // Each gain assumes that the other unit stays, which misprices the link between them.
         let between = self.graph.link(a, b).map_or(0, |link| {
             link.kept(at_b, at_a) + link.kept(at_a, at_b) - 2 * link.kept(at_a, at_a)
         });
-        let gain = self.gain(a, at_b) + self.gain(b, at_a) + between;
-        self.try_moves(&[(a, at_b), (b, at_a)], gain > tolerated)
+        self.try_moves(&[(a, at_b), (b, at_a)], apart + between > tolerated)
     }
 
     /// Moves one unit, or swaps two, if that is allowed and nears the target or is `welcome`.
