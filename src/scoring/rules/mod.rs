@@ -217,6 +217,15 @@ mod tests {
     }
 
     #[test]
+    fn a_stray_score_gets_no_rule_of_its_own() {
+        let rules = with_columns(
+            |down, _| down,
+            |columns, scores| lines(learn(columns, &[&[Level(1)], &scores[1..]].concat(), 3)),
+        );
+        assert_eq!(rules, ["1: Down (12/12)", "1:  (1/1)", "0: not Down (11/12)"]);
+    }
+
+    #[test]
     fn without_criteria_each_score_has_one_rule_for_its_own_records() {
         let rules = learn(&[], &[Level(0), Level(2), Level(0)], DEFAULT_DEPTH);
         assert_eq!(lines(rules), ["2:  (1/1)", "0:  (2/2)"]);

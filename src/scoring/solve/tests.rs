@@ -46,17 +46,43 @@ fn random_edges(random: &mut Random, units: usize, count: usize) -> Vec<Edge> {
     (0..count).map(edge).collect()
 }
 
-/// Compares a solver's answer with the best of every assignment. `cost` is `None` for one ruled out.
+/// How far levels are from the target, or `None` if they break a constraint. It shares no code
+/// with the solvers, so that a fault there cannot hide in both.
+fn misses(problem: &Problem, levels: &[Level]) -> Option<u32> {
+    let placed = || problem.units.iter().zip(levels);
+    let at_or_above = |level: usize| -> u32 {
+        let reached = placed().filter(|(unit, at)| unit.counted && at.index() >= level);
+        reached.map(|(unit, _)| unit.size).sum()
+    };
+    let allowed = placed().all(|(unit, &at)| unit.range.min <= at && at <= unit.range.max)
+        && problem.orders.iter().all(|order| levels[order.higher] >= levels[order.lower])
+        && problem.quotas.iter().all(|quota| {
+            (quota.at_least..=quota.at_most).contains(&at_or_above(quota.level.index()))
+        });
+    let wanted = problem.target.iter().flatten().enumerate();
+    let missed = wanted.map(|(at, wanted)| wanted.abs_diff(at_or_above(at) - at_or_above(at + 1)));
+    allowed.then(|| missed.sum())
+}
+
+fn contradicted(edges: &[Edge], levels: &[Level]) -> f64 {
+    let cost = |&Edge { a, b, verdict, weight }: &Edge| match verdict {
+        Verdict::A if levels[a] <= levels[b] => weight,
+        Verdict::B if levels[a] >= levels[b] => weight,
+        Verdict::Tie if levels[a] != levels[b] => 2.0 * weight,
+        _ => 0.0,
+    };
+    edges.iter().map(cost).sum::<f32>().into()
+}
+
+/// Compares a solver's answer with the best of every assignment, and says whether there was any.
+/// `cost` is `None` for one ruled out.
 #[track_caller]
 fn check(
     problem: &Problem,
     solved: Result<Solution, Unsolved>,
     cost: impl Fn(&[Level]) -> Option<f64>,
-) {
-    let rank = |levels: &[Level]| {
-        let cost = problem.allows(levels).then(|| cost(levels))??;
-        Some(1e4 * f64::from(problem.deviation(levels)) + cost)
-    };
+) -> bool {
+    let rank = |levels: &[Level]| Some(1e4 * f64::from(misses(problem, levels)?) + cost(levels)?);
     let choices = problem.units.iter().map(|unit| (unit.range.min.0..=unit.range.max.0).map(Level));
     let best =
         choices.multi_cartesian_product().filter_map(|levels| rank(&levels)).reduce(f64::min);
@@ -69,6 +95,7 @@ fn check(
         (Err(Unsolved::Infeasible | Unsolved::Tied), None) => {}
         (solved, best) => panic!("{solved:?} against {best:?}: {problem:?}"),
     }
+    best.is_some()
 }
 
 fn squared_distance(problem: &Problem, levels: &[Level]) -> f64 {
@@ -81,11 +108,12 @@ fn squared_distance(problem: &Problem, levels: &[Level]) -> f64 {
 #[test]
 fn calibrated_matches_brute_force() {
     let mut random = Random::seed_from_u64(1);
+    let mut feasible = 0;
     for case in 0..600 {
-        let problem = random_problem(&mut random, 1 + case % 6, 2 + case / 6 % 3);
+        let problem = random_problem(&mut random, 1 + case % 6, 2 + case / 6 % 4);
         let named = |unit| problem.orders.iter().any(|o| o.higher == unit || o.lower == unit);
         let free = problem.units.iter().enumerate().filter(|(at, _)| !named(*at)).collect_vec();
-        check(&problem, calibrated(&problem), |levels| {
+        let solved = check(&problem, calibrated(&problem), |levels| {
             let inverted = free.iter().cartesian_product(&free).any(|((a, high), (b, low))| {
                 (high.range, high.counted) == (low.range, low.counted)
                     && high.position > low.position
@@ -93,19 +121,23 @@ fn calibrated_matches_brute_force() {
             });
             (!inverted).then(|| squared_distance(&problem, levels))
         });
+        feasible += u32::from(solved);
     }
+    assert!((300..570).contains(&feasible), "{feasible}");
 }
 
 #[test]
 fn agreement_matches_brute_force() {
     let mut random = Random::seed_from_u64(2);
+    let mut feasible = 0;
     for case in 0..200 {
         let units = 1 + case % 6;
         let problem = random_problem(&mut random, units, 2 + case / 6 % 3);
         let edges = random_edges(&mut random, units, 3 * units);
-        let cost = |levels: &[Level]| Some(edges.iter().map(|edge| edge.cost(levels)).sum());
-        check(&problem, agreement(&problem, &edges), cost);
+        let cost = |levels: &[Level]| Some(contradicted(&edges, levels));
+        feasible += u32::from(check(&problem, agreement(&problem, &edges), cost));
     }
+    assert!((100..190).contains(&feasible), "{feasible}");
 }
 
 #[test]
