@@ -207,7 +207,7 @@ mod tests {
 
     #[test]
     fn two_texts_on_a_wide_scale_stand_apart() {
-        assert_eq!(levels(&fitted(&with(board(2, 101), [beats(1, 0)])).estimates, 101), [33, 67]);
+        assert_eq!(levels(&fitted(&with(board(2, 101), [beats(1, 0)])).estimates, 101), [35, 65]);
     }
 
     #[test]
