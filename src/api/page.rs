@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::App;
 use super::extract::{BoardPath, Body, Caller, Made, Path, Query, bearer};
 use super::problem::{Problem, Result};
-use crate::boards::{Error, Explanation, Front, Gesture, Link, PageRecord, Sheet, Visit};
+use crate::boards::{Error, Front, Gesture, Grounds, Link, PageRecord, Sheet, Visit};
 use crate::domain::{Digest, PlanNo, RecordId, VersionNo};
 use crate::report::page;
 
@@ -45,7 +45,7 @@ pub fn routes() -> ApiRouter<App> {
         .route("/page", get(document))
         .route("/page/board", get(front))
         .route("/page/records", get(records))
-        .route("/page/record", get(explanation))
+        .route("/page/record", get(grounds))
         .route("/page/versions/{number}", get(version))
         .route("/page/plans/{number}", get(plan))
         .route("/page/plans", post(propose))
@@ -104,12 +104,12 @@ async fn records(State(app): State<App>, visit: Visit) -> Result<Json<Vec<Option
     Ok(Json(app.boards.page_records(&visit)?))
 }
 
-async fn explanation(
+async fn grounds(
     State(app): State<App>,
     visit: Visit,
     Query(record): Query<Which>,
-) -> Result<Json<Explanation>> {
-    Ok(Json(app.boards.page_explanation(&visit, &record.id)?))
+) -> Result<Json<Grounds>> {
+    Ok(Json(app.boards.page_grounds(&visit, &record.id)?))
 }
 
 async fn version(

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::slots::find;
-use super::{Boards, Deliberation, LabelView, Result, RuleView, ScoredRecord, StepView};
+use super::{Assessor, Boards, Deliberation, LabelView, Result, RuleView, ScoredRecord, StepView};
 use crate::domain::*;
 use crate::steering::View;
 
@@ -61,86 +62,116 @@ pub enum Standing {
     Tied,
 }
 
+/// Explains any number of a board's records for one pass over its evidence.
+pub(super) struct Explainer<'a> {
+    board: &'a Board,
+    outcome: &'a Outcome,
+    view: View<'a>,
+    assessor: Option<Assessor<'a>>,
+    rules: Vec<RuleView>,
+    ratings: HashMap<TextNo, Vec<&'a Rating>>,
+    comparisons: HashMap<TextNo, Vec<&'a Comparison>>,
+    /// The first live record with each text.
+    first_rows: HashMap<TextNo, Row>,
+}
+
 impl Boards {
     pub fn explain(&self, actor: &Actor, id: &BoardId, record: &RecordId) -> Result<Explanation> {
         self.read_scored(actor, id, |board, outcome| {
-            let (row, view) = (find(board, record)?, View::new(board, outcome));
-            let (record, text) =
-                (super::scores::scored(board, outcome, &view, row), board.records.get(row).text);
-            let value = |criterion: &Criterion| {
-                let value = view.value(&criterion.name, row)?;
-                let value = if criterion.kind == CriterionKind::Boolean {
-                    Value::Truth(value == 1)
-                } else {
-                    Value::Number(criterion.kind.number(value))
-                };
-                Some(CriterionValue { criterion: criterion.name.clone(), value })
-            };
-            let rating = |rating: &Rating| RatingView {
-                judge: rating.judge.clone(),
-                score: board.scale().score(rating.level).clone(),
-                reason: rating.reason.clone(),
-            };
-            let jury = super::jury_views::deliberation(board, &outcome.fit, row);
-            let hidden = jury.as_ref().is_some_and(|jury| jury.hidden);
-            Ok(Explanation {
-                text: record.text.clone(),
-                withheld: record
-                    .score
-                    .is_none()
-                    .then(|| super::overview::withheld(board, outcome, row).to_string()),
-                rule: view.rule_of(row).map(|index| {
-                    super::rules::views(board.scale(), view.rules()).swap_remove(index)
-                }),
-                values: outcome.summary.criteria.iter().filter_map(value).collect(),
-                assessment: super::Assessor::new(board, outcome)?.and_then(|it| it.assess(row)),
-                ratings: board
-                    .evidence
-                    .ratings
-                    .iter()
-                    .filter(|rating| Some(rating.text) == text && !hidden)
-                    .map(rating)
-                    .collect(),
-                comparisons: text.map_or_else(Vec::new, |text| bouts(board, outcome, text)),
-                actions: view.binding_steps(row).into_iter().map(StepView::from).collect(),
-                labels: super::labels::views(board, row),
-                jury,
-                record,
-            })
+            let row = find(board, record)?;
+            let own = |text| Some(text) == board.records.get(row).text;
+            Ok(Explainer::new(board, outcome, own)?.explain(row))
         })
     }
 }
 
-fn bouts(board: &Board, outcome: &Outcome, text: TextNo) -> Vec<Bout> {
-    let from_its_side = |comparison: &'_ Comparison| match text {
-        _ if comparison.a == text => {
-            Some((comparison.b, comparison.verdict, comparison.reasons.clone()))
+impl<'a> Explainer<'a> {
+    /// It knows the ratings and comparisons of only the texts that are `wanted`.
+    pub fn new(
+        board: &'a Board,
+        outcome: &'a Outcome,
+        wanted: impl Fn(TextNo) -> bool,
+    ) -> Result<Self> {
+        let view = View::new(board, outcome);
+        let ratings = board.evidence.ratings.iter().map(|rating| (rating.text, rating));
+        let sides = board.evidence.comparisons.iter().flat_map(|it| [(it.a, it), (it.b, it)]);
+        let mut first_rows = HashMap::new();
+        for (row, record) in board.records.live() {
+            record.text.map(|text| first_rows.entry(text).or_insert(row));
         }
-        _ if comparison.b == text => {
-            Some((comparison.a, comparison.verdict.swapped(), comparison.reasons.clone()))
-        }
-        _ => None,
-    };
-    let own: Vec<_> = board.evidence.comparisons.iter().filter_map(from_its_side).collect();
-    let mut rows: HashMap<TextNo, Option<Row>> =
-        own.iter().map(|&(other, ..)| (other, None)).collect();
-    for (row, record) in board.records.live() {
-        record.text.and_then(|text| rows.get_mut(&text)).map(|first| first.get_or_insert(row));
-    }
-    let bout = |(other, verdict, reasons): (TextNo, Verdict, Option<Arc<Reasons>>)| {
-        let row = rows[&other]?;
-        let Reasons { factors, summary } = reasons.as_deref().cloned().unwrap_or_default();
-        Some(Bout {
-            result: match verdict {
-                Verdict::A => Standing::Won,
-                Verdict::B => Standing::Lost,
-                Verdict::Tie => Standing::Tied,
-            },
-            against: board.records.get(row).id.clone(),
-            its_score: outcome.score(row).map(|level| board.scale().score(level).clone()),
-            reason: Some(summary).filter(|summary| !summary.is_empty()),
-            factors,
+        Ok(Self {
+            assessor: Assessor::new(board, outcome)?,
+            rules: super::rules::views(board.scale(), view.rules()),
+            ratings: ratings.filter(|&(text, _)| wanted(text)).into_group_map(),
+            comparisons: sides.filter(|&(text, _)| wanted(text)).into_group_map(),
+            board,
+            outcome,
+            view,
+            first_rows,
         })
-    };
-    own.into_iter().filter_map(bout).collect()
+    }
+
+    pub fn explain(&self, row: Row) -> Explanation {
+        let Self { board, outcome, view, .. } = self;
+        let (record, text) =
+            (super::scores::scored(board, outcome, view, row), board.records.get(row).text);
+        let value = |criterion: &Criterion| {
+            let value = view.value(&criterion.name, row)?;
+            let value = if criterion.kind == CriterionKind::Boolean {
+                Value::Truth(value == 1)
+            } else {
+                Value::Number(criterion.kind.number(value))
+            };
+            Some(CriterionValue { criterion: criterion.name.clone(), value })
+        };
+        let rating = |rating: &&Rating| RatingView {
+            judge: rating.judge.clone(),
+            score: board.scale().score(rating.level).clone(),
+            reason: rating.reason.clone(),
+        };
+        let ratings = text.and_then(|text| self.ratings.get(&text)).map_or(&[][..], Vec::as_slice);
+        let jury = super::jury_views::deliberation(board, &outcome.fit, row, ratings);
+        let hidden = jury.as_ref().is_some_and(|jury| jury.hidden);
+        Explanation {
+            text: record.text.clone(),
+            withheld: record
+                .score
+                .is_none()
+                .then(|| super::overview::withheld(board, outcome, row).to_string()),
+            rule: view.rule_of(row).map(|index| self.rules[index].clone()),
+            values: outcome.summary.criteria.iter().filter_map(value).collect(),
+            assessment: self.assessor.as_ref().and_then(|assessor| assessor.assess(row)),
+            ratings: ratings.iter().filter(|_| !hidden).map(rating).collect(),
+            comparisons: text.map_or_else(Vec::new, |text| self.bouts(text)),
+            actions: view.binding_steps(row).into_iter().map(StepView::from).collect(),
+            labels: super::labels::views(board, row),
+            jury,
+            record,
+        }
+    }
+
+    fn bouts(&self, text: TextNo) -> Vec<Bout> {
+        let Self { board, outcome, .. } = self;
+        let bout = |comparison: &&Comparison| {
+            let (other, verdict) = match comparison.a == text {
+                true => (comparison.b, comparison.verdict),
+                false => (comparison.a, comparison.verdict.swapped()),
+            };
+            let row = *self.first_rows.get(&other)?;
+            let Reasons { factors, summary } =
+                comparison.reasons.as_deref().cloned().unwrap_or_default();
+            Some(Bout {
+                result: match verdict {
+                    Verdict::A => Standing::Won,
+                    Verdict::B => Standing::Lost,
+                    Verdict::Tie => Standing::Tied,
+                },
+                against: board.records.get(row).id.clone(),
+                its_score: outcome.score(row).map(|level| board.scale().score(level).clone()),
+                reason: Some(summary).filter(|summary| !summary.is_empty()),
+                factors,
+            })
+        };
+        self.comparisons.get(&text).into_iter().flatten().filter_map(bout).collect()
+    }
 }

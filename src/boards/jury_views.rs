@@ -102,14 +102,19 @@ pub fn no_jury() -> Error {
     Error::Conflict("this board has no jury. Make one with the jury method".to_owned())
 }
 
-pub(super) fn deliberation(board: &Board, fit: &Fit, row: Row) -> Option<Deliberation> {
+pub(super) fn deliberation(
+    board: &Board,
+    fit: &Fit,
+    row: Row,
+    ratings: &[&Rating],
+) -> Option<Deliberation> {
     let text = board.records.get(row).text.filter(|_| board.brief.method == Method::Jury)?;
     let gating = fit.passing().next().is_none();
     if gating && board.labels.of(row).is_empty() {
         return Some(Deliberation { hidden: true, ..Deliberation::default() });
     }
-    let ratings = board.evidence.ratings.iter().filter(|rating| rating.text == text);
-    let votes = ratings.filter(|rating| fit.passed(&rating.judge)).collect_vec();
+
+    let votes = ratings.iter().filter(|rating| fit.passed(&rating.judge)).collect_vec();
     let view = |claim: &Claim| {
         let checks = board.evidence.jury.checks(text).iter();
         let checks =

@@ -5,9 +5,11 @@ use serde_json::json;
 
 use crate::page::{MARKUP, link_to};
 use crate::rest::{approval, ladder, propose_pin};
+use crate::rubric::marker::{Citing, RUBRIC, essay, marker};
 use crate::support::binary::Binary;
 use crate::support::browser::Browser;
-use crate::support::fake_judge::{FakeJudge, tickets};
+use crate::support::fake_judge::{FakeJudge, fenced, tickets};
+use crate::support::fake_model::{Call, FakeModel, Reply};
 
 const CHOSEN: &str = "#inspector header";
 
@@ -142,4 +144,81 @@ async fn the_export_compares_versions_shows_markup_as_text_and_fetches_nothing()
     assert!(!browser.text("body").await.contains("Propose"));
     assert_eq!(browser.evaluate("document.images.length").await, 0);
     assert_eq!((browser.faults(), browser.requests().len()), (Vec::new(), 1));
+}
+
+#[tokio::test]
+#[ignore = "needs chromium"]
+async fn a_rubric_boards_quotes_are_marked_to_the_letter() {
+    let model = FakeModel::start(marker(Citing::Generously)).await;
+    let weighin = Binary::with(&model);
+    let server = weighin.serve().await;
+    let record =
+        |id| json!({"id": format!("e{id}"), "text": format!("Café 主婦 🙂. {}", essay(id))});
+    let records: Vec<_> = (0..8).map(record).collect();
+    let new = json!({"rubric": RUBRIC, "records": records, "start": true});
+    let board = server.rest.scored_board(new).await;
+    let mut browser = Browser::start().await;
+    browser.open(&link_to(&server.rest, &board).await).await;
+
+    let quotes = [
+        "School should start later, and I’m “sure” of it.",
+        "Our survey found that 84 students sleep badly.",
+    ];
+    browser.click("#rows .row", "e5").await;
+    browser.sees("#inspector", "which its quotes do not bear out").await;
+    assert_eq!(browser.text("blockquote mark").await, quotes.join("\n"));
+    browser.click("[data-key^=criterion]", "Figures").await;
+    browser.click("#rows .row", "e5").await;
+    browser.sees(CHOSEN, "e5").await;
+    assert_eq!(browser.text("blockquote mark").await, quotes[1]);
+    assert_eq!(browser.faults(), [""; 0]);
+}
+
+/// Nothing is free, and only the examiner doubts what is said of Sundays.
+fn checker(call: &Call) -> Reply {
+    let Some(claim) = fenced(call.user(), "claim").pop() else { return Reply::refusal() };
+    if call.options().is_some() {
+        return Reply::json(json!({"answer": "Yes"}));
+    }
+    let doubted = claim.contains("Sunday") && call.user().contains("as an examiner");
+    let supported = !claim.contains("free") && !doubted;
+    Reply::json(json!({"reason": "So the sources say.", "source": null, "supported": supported}))
+}
+
+#[tokio::test]
+#[ignore = "needs chromium"]
+async fn a_jury_board_opens_blind_and_then_marks_claims_and_split_votes() {
+    let model = FakeModel::start(checker).await;
+    let weighin = Binary::with(&model);
+    let server = weighin.serve().await;
+    let (free, sunday) =
+        ("Delivery is free for every order.", "We also deliver on Sunday mornings.");
+    let record = |id: usize| {
+        let more = if id == 40 { sunday } else { [free, ""][id % 2] };
+        json!({"id": format!("a{id}."), "text": format!("Shop number {id} opens at nine. {more}")})
+    };
+    let label = |id: usize| json!({"id": format!("a{id}."), "score": (["fail", "pass"][id % 2])});
+    let (records, labels): (Vec<_>, Vec<_>) =
+        ((0..=40).map(record).collect(), (0..40).map(label).collect());
+    let new = json!({"method": "jury", "task": "accuracy", "records": records, "labels": labels, "start": true});
+    let board = server.rest.scored_board(new).await;
+    let mut browser = Browser::start().await;
+    browser.open(&link_to(&server.rest, &board).await).await;
+
+    browser.click("#rows .row", "a0.").await;
+    browser.sees("blockquote", free).await;
+    let blind = browser.text("body").await.to_lowercase();
+    assert!(
+        ["fail", "pass", "support", "split"].iter().all(|word| !blind.contains(word)),
+        "{blind}"
+    );
+
+    browser.click("#veil button", "Show").await;
+    browser.sees("blockquote mark.bad", free).await;
+    browser.sees("blockquote mark.good", "opens at nine").await;
+    browser.click("#plot-bar button", "Split vote").await;
+    browser.sees("#found", "1 of 41").await;
+    browser.click("#rows .row", "a40.").await;
+    browser.sees("blockquote mark.caution", sunday).await;
+    assert_eq!(browser.faults(), [""; 0]);
 }

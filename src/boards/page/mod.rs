@@ -2,6 +2,7 @@
 //!
 //! Lists are by row, so that a sheet lines up with the records whenever each was fetched.
 
+mod grounds;
 mod sheet;
 mod standalone;
 
@@ -13,10 +14,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use grounds::Grounds;
 pub use sheet::Sheet;
 
 use super::plans::version;
-use super::{Boards, Error, Explanation, Result, Visit};
+use super::{Boards, Error, Result, Visit};
 use crate::domain::*;
 use crate::store::BoardState;
 
@@ -106,8 +108,8 @@ impl Boards {
         self.read(&visit.giver, &visit.board, |state| Ok(records(&state.records)))
     }
 
-    pub fn page_explanation(&self, visit: &Visit, record: &RecordId) -> Result<Explanation> {
-        self.explain(&visit.giver, &visit.board, record)
+    pub fn page_grounds(&self, visit: &Visit, record: &RecordId) -> Result<Grounds> {
+        self.explain(&visit.giver, &visit.board, record).map(Grounds::from)
     }
 
     pub fn page_version(&self, visit: &Visit, number: VersionNo) -> Result<Sheet> {

@@ -50,8 +50,11 @@ struct SheetRule {
 struct SheetCriterion {
     name: String,
     definition: String,
-    kind: CriterionKind,
-    values: Vec<Option<i32>>,
+    /// If so, its values are 0 and 1.
+    boolean: bool,
+    min: f64,
+    max: f64,
+    values: Vec<Option<f64>>,
 }
 
 #[derive(Serialize)]
@@ -85,11 +88,13 @@ impl Sheet {
                 .collect(),
             rows: if linked { view.rule_rows(index) } else { Vec::new() },
         };
-        let criterion = |criterion: &Criterion| SheetCriterion {
-            name: criterion.name.clone(),
-            definition: criterion.definition.clone(),
-            kind: criterion.kind,
-            values: by_row(linked_records, |row| view.value(&criterion.name, row)),
+        let criterion = |Criterion { name, definition, kind, .. }: &Criterion| SheetCriterion {
+            name: name.clone(),
+            definition: definition.clone(),
+            boolean: *kind == CriterionKind::Boolean,
+            min: kind.number(*kind.values().start()),
+            max: kind.number(*kind.values().end()),
+            values: by_row(linked_records, |row| Some(kind.number(view.value(name, row)?))),
         };
         let labelled = |Consensus { row, level, .. }| Labelled {
             row,

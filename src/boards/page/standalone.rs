@@ -2,16 +2,18 @@
 
 use serde::Serialize;
 
-use super::{Front, PageRecord, Sheet, records};
+use super::{Front, Grounds, PageRecord, Sheet, by_row, records};
+use crate::boards::explain::Explainer;
 use crate::boards::plans::version;
-use crate::boards::{Boards, Explanation, ExportFile, Result};
+use crate::boards::{Boards, ExportFile, Result};
 use crate::domain::{Actor, BoardId, VersionNo};
 use crate::report;
 
 /// The newest versions are linked to their criteria and rules until this many records have been.
 /// Older ones keep their scores, so any two can still be compared.
 const LINKED_RECORDS: usize = 50_000;
-const MOST_EXPLAINED: usize = 1_000;
+/// On a larger board the comparisons would be most of the file.
+const MOST_WITH_COMPARISONS: usize = 1_000;
 
 #[derive(Serialize)]
 struct Contents {
@@ -19,7 +21,7 @@ struct Contents {
     records: Vec<Option<PageRecord>>,
     /// Oldest first.
     sheets: Vec<Sheet>,
-    explanations: Vec<Explanation>,
+    grounds: Vec<Option<Grounds>>,
 }
 
 impl Boards {
@@ -30,14 +32,20 @@ impl Boards {
                 let linked = (latest.0 - number) as usize * count < LINKED_RECORDS;
                 self.version_sheet(state, VersionNo(number), linked)
             };
-            let explained = state.records.live().filter(|_| count <= MOST_EXPLAINED);
+            let (_, board, outcome) = self.at_version(state, None)?;
+            let explainer = Explainer::new(&board, &outcome, |_| true)?;
+            let grounds = |row| {
+                let mut grounds = Grounds::from(explainer.explain(row));
+                if count > MOST_WITH_COMPARISONS {
+                    grounds.comparisons = Vec::new();
+                }
+                Some(grounds)
+            };
             let contents = Contents {
                 front: Front { plans: Vec::new(), ..self.front(state)? },
                 records: records(&state.records),
                 sheets: (1..=latest.0).map(sheet).collect::<Result<_>>()?,
-                explanations: explained
-                    .map(|(_, record)| self.explain(actor, id, &record.id))
-                    .collect::<Result<_>>()?,
+                grounds: by_row(&state.records, grounds),
             };
             Ok(ExportFile {
                 name: format!("scores-v{latest}.html"),

@@ -98,7 +98,7 @@ function evidence({ actions, ratings, comparisons, assessment, jury }) {
     opinion([judge, jury && !jury.voters.includes(judge) && el("small", " no vote")], score, reason);
   const claims = jury?.claims.filter(({ status }) => status in CLAIMS) ?? [];
   return [
-    !state.plan && entries("Bound by", actions.map(({ text }) => entry(text))),
+    !state.plan && entries("Bound by", actions.map((text) => entry(text))),
     jury?.hidden && el("p.hint", "What the judges said is hidden until this record has a label, or a judge has earned a vote."),
     assessment?.traits.map(traitSection),
     entries(jury ? ["Votes ", jury.split && badge(CLAIMS.split)] : "Ratings", ratings.map(rating)),

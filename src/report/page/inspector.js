@@ -27,11 +27,11 @@ function standing(row) {
   return (was || words) && el("p.muted", was, words);
 }
 
-function recordDetails(row, explanation) {
+function recordDetails(row, grounds) {
   const { id, text, group, context } = state.records[row];
   const close = { key: "close", "aria-label": "Close", onclick: () => update({ row: null }) };
   const given = scene.labels.get(row)?.given ?? [];
-  const spans = [...(explanation ? evidenceSpans(text, explanation) : []), ...searchSpans(text)];
+  const spans = [...(grounds ? evidenceSpans(text, grounds) : []), ...searchSpans(text)];
   return [
     el(
       "header",
@@ -44,7 +44,7 @@ function recordDetails(row, explanation) {
     text && el("blockquote", { dir: "auto" }, marked(text, spans)),
     mayPropose() && section("Propose a score", scorePicker(row)),
     entries("Labels", given.map(({ by, score, note }) => opinion(by.name, score, note))),
-    explanation && evidence(explanation),
+    grounds && evidence(grounds),
   ];
 }
 
@@ -83,14 +83,14 @@ function boardDetails() {
 }
 
 /** The evidence is the latest version's, so it is not shown beside an earlier one. */
-function explanationOf(row) {
+function groundsOf(row) {
   if (state.veiled || state.version != null) return null;
   const key = `record ${row}`;
   if (fetched.has(key)) return fetched.get(key);
   // Records that the arrow keys only pass over are not fetched.
   inTurn(async () => {
     if (state.row !== row) return;
-    await once(key, () => source.explanation(state.records[row].id));
+    await once(key, () => source.grounds(row, state.records[row].id));
     if (state.row === row) update({});
   });
   return null;
@@ -99,6 +99,6 @@ function explanationOf(row) {
 painters.push(({ changed }) => {
   const { row } = state;
   inspector.classList.toggle("open", row != null);
-  fill(inspector, row == null ? boardDetails() : recordDetails(row, explanationOf(row)));
+  fill(inspector, row == null ? boardDetails() : recordDetails(row, groundsOf(row)));
   if (changed("row")) inspector.scrollTop = 0;
 });

@@ -4,8 +4,7 @@ const MOST_BARS = 10;
 const MOST_VALUES = 12;
 
 /** For each score, or band of scores, how much of a criterion its records have. */
-function spread({ kind, values }) {
-  const [min, max] = kind.type === "boolean" ? [0, 1] : [kind.min, kind.max];
+function spread({ min, max, values }) {
   const levels = scene.sheet.scores.length;
   const bands = Math.min(levels, MOST_BARS);
   const bar = (_, band) => {
@@ -18,9 +17,9 @@ function spread({ kind, values }) {
   return el("span.spread", { "aria-hidden": true }, Array.from({ length: bands }, bar));
 }
 
-function valueChips({ name, kind, values }) {
+function valueChips({ name, boolean, values }) {
   const taken = [...new Set(values)].filter((value) => value != null).sort((a, b) => a - b);
-  if (kind.type === "boolean" || taken.length > MOST_VALUES) return null;
+  if (boolean || taken.length > MOST_VALUES) return null;
   const chip = (value) => {
     const onclick = () => toggleFocus("criterion", name, value);
     const chosen = state.focus.value === value;
@@ -35,16 +34,16 @@ let criterionFigures = [];
 function criterionFigure(criterion) {
   const measured = criterion.values.filter((value) => value != null);
   const sum = measured.reduce((sum, value) => sum + value, 0);
-  const total = criterion.kind.type === "boolean" ? number(sum) : (sum / measured.length).toFixed(1);
+  const total = criterion.boolean ? number(sum) : (sum / measured.length).toFixed(1);
   return { bars: spread(criterion), total: measured.length ? total : "" };
 }
 
 function criterionItem(criterion, index) {
-  const { name, definition, kind, values } = criterion;
+  const { name, definition, boolean, values } = criterion;
   const { bars, total } = criterionFigures[index];
   const value = values[state.row];
-  const own = value == null ? "–" : kind.type === "boolean" ? ["no", "yes"][value] : value;
-  const meaning = kind.type === "boolean" ? "Records for which it is true" : "The mean value";
+  const own = value == null ? "–" : boolean ? ["no", "yes"][value] : value;
+  const meaning = boolean ? "Records for which it is true" : "The mean value";
   return el(
     "li",
     el(

@@ -59,11 +59,10 @@ function changeMarks(rows, sheet, base, sameScale) {
   return marks;
 }
 
-/** The least value at which a criterion counts as present: true, or the upper half of its range. */
-const threshold = ({ kind }) =>
-  kind.type === "boolean" ? 1 : Math.floor((kind.min + kind.max) / 2) + 1;
+const midpoint = ({ min, max }) => (min + max) / 2;
 
-const holds = (criterion, row) => (criterion.values[row] ?? -Infinity) >= threshold(criterion);
+/** Whether a criterion is true of a record, or in the upper half of its range. */
+const holds = (criterion, row) => (criterion.values[row] ?? -Infinity) > midpoint(criterion);
 
 /** The name and the records of what is in focus. Null if this sheet has no such thing. */
 function focused({ sheet, rows, columns, marks }, { kind, which, value }) {
@@ -81,7 +80,7 @@ function focused({ sheet, rows, columns, marks }, { kind, which, value }) {
   if (value != null) {
     return [`${which} = ${value}`, rows.filter((row) => criterion.values[row] === value)];
   }
-  const name = criterion.kind.type === "boolean" ? which : `${which} ≥ ${threshold(criterion)}`;
+  const name = criterion.boolean ? which : `${which} above ${midpoint(criterion)}`;
   return [name, rows.filter((row) => holds(criterion, row))];
 }
 

@@ -25,17 +25,17 @@ function liveSource(secret) {
     records: () => call("records"),
     version: (number) => call(`versions/${number}`),
     plan: (number) => call(`plans/${number}`),
-    explanation: (id) => call(`record?id=${encodeURIComponent(id)}`),
+    grounds: (row, id) => call(`record?id=${encodeURIComponent(id)}`),
     propose: (change, joins) => call("plans", { change, joins }),
   };
 }
 
-function fileSource({ front, records, sheets, explanations }) {
+function fileSource({ front, records, sheets, grounds }) {
   return {
     front: async () => front,
     records: async () => records,
     version: async (number) => sheets[number - 1],
-    explanation: async (id) => explanations.find(({ record }) => record.id === id),
+    grounds: async (row) => grounds[row],
   };
 }
 

@@ -3,7 +3,7 @@
 mod commands;
 mod judging;
 mod locking;
-mod marker;
+pub mod marker;
 
 use weighin::agent::Message;
 use weighin::files::Upload;
