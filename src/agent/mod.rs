@@ -7,6 +7,7 @@ mod command;
 mod conversation;
 mod decide;
 mod durable;
+pub mod evaluation;
 mod interpret;
 mod jury;
 mod news;

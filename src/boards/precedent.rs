@@ -42,7 +42,7 @@ impl Precedent {
 /// The part of a precedent that a new board keeps.
 #[derive(Clone, Debug, Default)]
 pub struct Inheritance {
-    pub(super) facts: Vec<Fact>,
+    pub facts: Vec<Fact>,
     pub(super) actions: Vec<Action>,
 }
 
