@@ -2,7 +2,7 @@
 
 use aide::OperationOutput;
 use aide::axum::ApiRouter;
-use aide::axum::routing::post_with;
+use aide::axum::routing::{get_with, post_with};
 use aide::generate::GenContext;
 use aide::openapi::{self, MediaType, Operation};
 use axum::extract::State;
@@ -22,10 +22,23 @@ pub const NOTE_HEADER: &str = "weighin-note";
 pub struct Download(pub ExportFile);
 
 pub fn routes() -> ApiRouter<App> {
-    ApiRouter::new().api_route(
-        "/v1/attachments",
-        post_with(fetch, |route| route.summary("Download the file that a reply's `export` names")),
-    )
+    ApiRouter::new()
+        .api_route(
+            "/v1/attachments",
+            post_with(fetch, |route| {
+                route.summary("Download the file that a reply's `export` names")
+            }),
+        )
+        .api_route(
+            "/v1/backup",
+            get_with(backup, |route| {
+                route.summary("Download a backup of every board, as an admin")
+            }),
+        )
+}
+
+async fn backup(State(app): State<App>, Caller(actor): Caller) -> Result<Download> {
+    Ok(Download(app.boards.backup(&actor)?))
 }
 
 async fn fetch(

@@ -109,6 +109,7 @@ impl<E: Into<Error>> From<E> for Problem {
             Fault::Internal => {
                 tracing::error!(%error, code, "a request failed");
                 match error {
+                    _ if code == "disk_full" => StatusCode::INSUFFICIENT_STORAGE,
                     // The store's errors name keys and causes, never what is stored.
                     Error::Store(_) => StatusCode::INTERNAL_SERVER_ERROR,
                     _ => return Self::internal(code),

@@ -100,6 +100,7 @@ impl Error {
             Self::Model(ModelError::OverBudget(_)) => (Fault::OverBudget, "over_budget"),
             Self::Model(_) => (Fault::Unavailable, "model_unavailable"),
             Self::Prompt(_) => (Fault::Internal, "prompt_failed"),
+            Self::Store(StoreError::Full) => (Fault::Internal, "disk_full"),
             Self::Store(_) => (Fault::Internal, "store_failed"),
         }
     }

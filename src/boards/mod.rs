@@ -5,6 +5,7 @@
 
 mod arrivals;
 mod attach;
+mod backup;
 mod budget;
 mod consult;
 mod create;

@@ -1,12 +1,14 @@
 //! The command line. It reads the configuration and starts the other front ends.
 
 mod add;
+mod backup;
 mod board_options;
 mod boards;
 mod chat;
 mod client;
 mod config;
 mod doctor;
+mod eval;
 mod init;
 mod jury_options;
 mod logs;
@@ -67,6 +69,15 @@ enum Command {
     Serve(serve::Options),
     /// Check each model, token and scope, and say what to fix
     Doctor,
+    /// Write every board to a file, whether or not a server runs
+    #[command(after_help = backup::EXAMPLES)]
+    Backup(backup::Options),
+    /// Fill a new data folder from a backup
+    #[command(after_help = backup::EXAMPLES)]
+    Restore(backup::Options),
+    /// Measure how well the model understands plain requests
+    #[command(after_help = eval::EXAMPLES)]
+    Eval(eval::Options),
     /// Write an annotated configuration file
     #[command(after_help = init::INIT_EXAMPLES)]
     Init,
@@ -103,6 +114,9 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Audit(options) => rubric::audit(&config()?, options).await,
             Command::Erase(options) => boards::erase(&config()?, options).await,
             Command::Tokens { command } => tokens::run(&config()?, command).await,
+            Command::Backup(options) => backup::save(&config()?, options).await,
+            Command::Restore(options) => backup::restore(&config()?, options),
+            Command::Eval(options) => eval::run(config()?, options).await,
             Command::Init => init::configuration(cli.config.clone()),
             Command::Samples(options) => init::samples(options),
             Command::Completions { shell } => init::completions(shell, Cli::command()),

@@ -58,6 +58,11 @@ pub(super) fn debris() -> Shelf<BoardId> {
     Shelf::new("debris")
 }
 
+/// Present until a restore is whole. It sorts last, so that it is also the last to be cleared.
+pub(super) fn restoring() -> Key<()> {
+    Shelf::new("~unfinished").at("restore")
+}
+
 pub(super) fn records(board: &BoardId) -> Shelf<Record> {
     Shelf::of(board, "record")
 }

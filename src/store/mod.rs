@@ -4,6 +4,7 @@
 //! nothing points to, and one small batch then publishes it.
 
 mod answers;
+mod backup;
 mod board;
 mod erase;
 pub mod keys;
@@ -12,10 +13,11 @@ mod stash;
 mod transaction;
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use parking_lot::RwLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -36,19 +38,48 @@ const CACHE_BYTES: u64 = 64 << 20;
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error(
-        "another weighin process is using {0}. Stop it, or set WEIGHIN_DATA_DIR to another folder"
+        "another weighin, process {process}, is using {folder}. Stop it, or set WEIGHIN_DATA_DIR to \
+         another folder. Commands can share a folder with `weighin serve`"
     )]
-    Held(PathBuf),
+    Held { folder: PathBuf, process: String },
     #[error(
-        "{folder} holds data in format {found}, and this weighin reads format {FORMAT}. Upgrade weighin"
+        "{holder} holds data in format {found}, and this weighin reads format {FORMAT}. Upgrade weighin"
     )]
-    Format { folder: PathBuf, found: String },
+    Format { holder: String, found: String },
+    #[error(
+        "the disk that holds the data folder is full. Free some space and restart weighin; all that \
+         it acknowledged is kept"
+    )]
+    Full,
     #[error("the data folder cannot be read or written: {0}")]
-    Io(#[from] io::Error),
+    Io(io::Error),
     #[error("the store failed: {0}")]
-    Sled(#[from] sled::Error),
+    Sled(sled::Error),
+    #[error("{0} already holds data. Restore into a new folder, with --data-dir")]
+    NotEmpty(PathBuf),
+    #[error("the backup cannot be read: {0}")]
+    BadBackup(String),
     #[error("the store's entry {0} is missing or unreadable")]
     Damaged(String),
+}
+
+impl From<io::Error> for StoreError {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match error.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => Self::Full,
+            _ => Self::Io(error),
+        }
+    }
+}
+
+impl From<sled::Error> for StoreError {
+    fn from(error: sled::Error) -> Self {
+        match error {
+            sled::Error::Io(error) => error.into(),
+            other => Self::Sled(other),
+        }
+    }
 }
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -58,6 +89,8 @@ pub struct Store {
     db: sled::Db,
     /// sled's own file: its `flush` stops short of `fsync` on Linux.
     file: File,
+    /// Shared by every write, so that a backup can hold them all off.
+    writing: RwLock<()>,
     _lock: File,
 }
 
@@ -80,9 +113,8 @@ impl Batch {
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         create_private(folder)?;
-        check_format(folder)?;
-        let lock = File::create(folder.join("lock"))?;
-        lock.try_lock().map_err(|_| StoreError::Held(folder.to_owned()))?;
+        check_format(folder.display(), &format_of(folder)?)?;
+        let lock = lock(folder)?;
 
         let path = folder.join("store");
         create_private(&path)?;
@@ -91,8 +123,10 @@ impl Store {
             folder: folder.to_owned(),
             db,
             file: File::options().append(true).open(path.join("db"))?,
+            writing: RwLock::default(),
             _lock: lock,
         };
+        store.drop_unfinished_restore()?;
         store.sweep()?;
         Ok(store)
     }
@@ -126,6 +160,7 @@ impl Store {
 
     /// Makes a batch visible. It survives a killed process once it is flushed.
     pub fn apply(&self, batch: Batch) -> Result<()> {
+        let _writing = self.writing.read();
         Ok(self.db.apply_batch(batch.0)?)
     }
 
@@ -140,7 +175,12 @@ impl Store {
     }
 
     fn stage<T: Serialize>(&self, key: &Key<T>, value: &T) -> Result<()> {
-        self.db.insert(key.as_str(), encode(value))?;
+        self.insert(key.as_str(), encode(value))
+    }
+
+    fn insert(&self, key: &str, json: Vec<u8>) -> Result<()> {
+        let _writing = self.writing.read();
+        self.db.insert(key, json)?;
         Ok(())
     }
 
@@ -160,7 +200,7 @@ impl Store {
                 chunk.extend(encode(item));
             }
             chunk.push(b']');
-            self.db.insert(shelf.numbered(number).as_str(), chunk)?;
+            self.insert(shelf.numbered(number).as_str(), chunk)?;
             number += 1;
         }
         Ok(number)
@@ -177,7 +217,7 @@ impl Store {
             for key in keys {
                 batch.remove(key?);
             }
-            self.db.apply_batch(batch)?;
+            self.apply(Batch(batch))?;
         }
         Ok(())
     }
@@ -198,17 +238,34 @@ fn create_private(folder: &Path) -> io::Result<()> {
 }
 
 /// The format is a plain file, so that a newer store is refused before sled touches it.
-fn check_format(folder: &Path) -> Result<()> {
+fn format_of(folder: &Path) -> io::Result<String> {
     let path = folder.join("format");
     if !path.try_exists()? {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        io::Write::write_all(&mut file, format!("{FORMAT}\n").as_bytes())?;
-        file.persist(&path).map_err(io::Error::from)?;
+        writeln!(file, "{FORMAT}")?;
+        file.persist(&path)?;
     }
-    match fs::read_to_string(path)?.trim() {
+    fs::read_to_string(path)
+}
+
+fn check_format(holder: impl ToString, format: &str) -> Result<()> {
+    match format.trim() {
         found if found == FORMAT.to_string() => Ok(()),
-        found => Err(StoreError::Format { folder: folder.to_owned(), found: found.to_owned() }),
+        found => Err(StoreError::Format { holder: holder.to_string(), found: found.to_owned() }),
     }
+}
+
+/// The file names its holder, for the next process to tell.
+fn lock(folder: &Path) -> Result<File> {
+    let mut file =
+        File::options().create(true).read(true).append(true).open(folder.join("lock"))?;
+    if file.try_lock().is_err() {
+        let process = io::read_to_string(file).unwrap_or_default();
+        return Err(StoreError::Held { folder: folder.to_owned(), process });
+    }
+    file.set_len(0)?;
+    write!(file, "{}", std::process::id())?;
+    Ok(file)
 }
 
 fn encode<T: Serialize>(value: &T) -> Vec<u8> {

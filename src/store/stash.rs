@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Result, Store, create_private, keys};
 use crate::domain::BoardId;
 
+pub(super) const UPLOADS: &str = "uploads";
+
 /// Holds the files' names, which are users' text and so never part of a path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StashId {
@@ -45,7 +47,18 @@ impl Store {
         self.get(&keys::source(board))?.map_or(Ok(()), |stash| self.discard_stash(&stash))
     }
 
+    /// Every stashed file, by its path in the data folder. One that is discarded meanwhile is left out.
+    pub(super) fn open_uploads(&self) -> Vec<(String, fs::File)> {
+        let within = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
+        let files = within(self.folder.join(UPLOADS)).flat_map(|stash| within(stash.path()));
+        let open = |file: fs::DirEntry| {
+            let name = file.path().strip_prefix(&self.folder).ok()?.to_str()?.replace('\\', "/");
+            Some((name, fs::File::open(file.path()).ok()?))
+        };
+        files.filter_map(open).collect()
+    }
+
     fn stash_folder(&self, id: &StashId) -> PathBuf {
-        self.folder.join("uploads").join(format!("{:016x}", id.number))
+        self.folder.join(UPLOADS).join(format!("{:016x}", id.number))
     }
 }

@@ -45,6 +45,7 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
         "POST /v1/attachments" => ("read", json!({"board": board, "format": "csv"})),
         "PUT /v1/conversations/{name}" => ("read", json!({"board": board})),
         other if other.contains(" /v1/conversations/") => ("read", json!({})),
+        "GET /v1/backup" => ("admin", json!({})),
         other if other.contains(" /v1/tokens") => {
             ("admin", json!({"name": "new", "role": "admin"}))
         }

@@ -14,6 +14,7 @@ use super::fake_model::FakeModel;
 use super::rest::Rest;
 use super::team::PATIENCE;
 
+const WEIGHIN: &str = env!("CARGO_BIN_EXE_weighin");
 pub const TOKEN: &str = "the-operator's-token";
 /// Nothing listens here, so a run that should call no model fails if it does.
 const NO_SERVER: &str = "http://127.0.0.1:1/v1";
@@ -68,7 +69,11 @@ impl Binary {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_weighin"));
+        self.command_of(WEIGHIN, arguments)
+    }
+
+    fn command_of(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.folder.path()).kill_on_drop(true).env_clear();
         command.env("HOME", self.folder.path()).envs(self.environment.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -95,7 +100,17 @@ impl Binary {
 
     /// Its log goes on in the file `log`.
     pub async fn serve(&self) -> Server {
-        let mut process = self.command(&["serve", "--listen", "127.0.0.1:0"]).spawn().unwrap();
+        self.listening(self.command(&["serve", "--listen", "127.0.0.1:0"])).await
+    }
+
+    /// As [`Binary::serve`], from a shell that has run `set_up`.
+    pub async fn serve_after(&self, set_up: &str) -> Server {
+        let script = format!("{set_up}; exec \"$0\" serve --listen 127.0.0.1:0");
+        self.listening(self.command_of("/bin/sh", &["-c", &script, WEIGHIN])).await
+    }
+
+    async fn listening(&self, mut command: Command) -> Server {
+        let mut process = command.spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap());
         let mut seen = String::new();
         let url = loop {

@@ -148,6 +148,15 @@ pub fn assert_says(said: &str, phrases: &[&str]) {
     }
 }
 
+/// Waits for something that is bound to happen.
+pub async fn eventually(holds: impl Fn() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < PATIENCE, "it never happened");
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
 fn place() -> PlaceId {
     THREAD.into()
 }
