@@ -1,13 +1,14 @@
 //! Numbers a record's sentences and paragraphs, and checks a judge's quotes against them.
 
+mod tokens;
+
 use std::collections::HashSet;
 use std::ops::Range;
 
 use itertools::Itertools;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
+use self::tokens::{Token, stands_alone, tokens};
 use crate::domain::{
     Citation, CriterionKey, EvidenceType, Finding, Presence, Quote, QuoteFault, QuoteRules, TextNo,
 };
@@ -34,18 +35,12 @@ pub struct Verifier {
     used: Vec<Range<usize>>,
 }
 
-/// A word or a sign, spelt so that typography makes no difference.
-struct Token {
-    folded: String,
-    bytes: Range<usize>,
-}
-
 impl Outline {
     pub fn of(text: &str) -> Self {
         let paragraphs = paragraphs(text);
         let sentences = paragraphs.iter().flat_map(|paragraph| {
-            // Within a paragraph, a line break is only wrapping.
-            let unwrapped = text[paragraph.clone()].replace(['\n', '\r'], " ");
+            // Within a paragraph a line break is only wrapping, and not every writer uses capitals.
+            let unwrapped = text[paragraph.clone()].replace(['\n', '\r'], " ").to_ascii_uppercase();
             let bounds = unwrapped.split_sentence_bound_indices();
             let range =
                 |(at, it): (usize, &str)| paragraph.start + at..paragraph.start + at + it.len();
@@ -202,17 +197,6 @@ impl Verifier {
     }
 }
 
-impl Token {
-    fn is_word(&self) -> bool {
-        self.folded.starts_with(char::is_alphanumeric)
-    }
-
-    /// In scripts without spaces, two characters count as a word.
-    fn half_words(&self) -> usize {
-        usize::from(self.is_word()) * if self.folded.starts_with(stands_alone) { 1 } else { 2 }
-    }
-}
-
 pub fn verified(quotes: &[Quote]) -> impl Iterator<Item = &Range<usize>> {
     quotes.iter().filter_map(|quote| match quote {
         Quote::Verified(bytes) => Some(bytes),
@@ -236,48 +220,6 @@ fn unnumbered(words: &str) -> String {
         number.and_then(|it| it.strip_suffix(']')).is_some_and(|it| it.parse::<u32>().is_ok())
     };
     words.split_whitespace().filter(|word| !is_number(word)).join(" ")
-}
-
-fn tokens(text: &str) -> Vec<Token> {
-    let mut tokens: Vec<Token> = Vec::new();
-    let (mut in_word, mut skip_to) = (false, 0);
-    for (at, mut letter) in text.char_indices() {
-        let mut end = at + letter.len_utf8();
-        if at < skip_to {
-            continue;
-        } else if text[at..].starts_with("&lt;") {
-            // The prompt shows some of a record's angle brackets this way.
-            (letter, end, skip_to) = ('<', at + 4, at + 4);
-        }
-        for sign in [letter].into_iter().nfkd().flat_map(char::to_lowercase) {
-            let sign = match sign {
-                '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => continue,
-                '"' | '`' | '‘'..='‟' | '«' | '»' | '′' | 'ʼ' => '\'',
-                '‐'..='―' | '−' => '-',
-                // Markdown's emphasis.
-                '*' | '_' => ' ',
-                other => other,
-            };
-            let wordy = sign.is_alphanumeric() && !stands_alone(sign);
-            match tokens.last_mut() {
-                _ if sign.is_whitespace() => {}
-                Some(last) if is_combining_mark(sign) || (wordy && in_word) => {
-                    last.folded.push(sign);
-                    last.bytes.end = end;
-                    continue;
-                }
-                Some(last) if sign == '-' && last.folded == "-" => last.bytes.end = end,
-                _ => tokens.push(Token { folded: sign.into(), bytes: at..end }),
-            }
-            in_word = wordy;
-        }
-    }
-    tokens
-}
-
-/// Chinese, Japanese, Thai and their neighbours put no spaces between words.
-fn stands_alone(letter: char) -> bool {
-    matches!(letter, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{9fff}' | '\u{20000}'..='\u{323af}')
 }
 
 /// Split at blank lines or, in a text with none, at each line that does not carry on a sentence.

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use unicode_normalization::UnicodeNormalization;
 
 use super::*;
 use crate::domain::EvidenceType::*;
@@ -25,6 +26,7 @@ fn sentences_and_paragraphs_are_numbered_through_the_text() {
         numbered("One. Two\nwraps.\r\n\r\nThree!"),
         "[P1] [S1] One. [S2] Two\nwraps.\n[P2] [S3] Three!"
     );
+    assert_eq!(numbered("im tired. its 7.45 now"), "[P1] [S1] im tired. [S2] its 7.45 now");
     assert_eq!(numbered("Title\nIt goes\non."), "[P1] [S1] Title\n[P2] [S2] It goes\non.");
 }
 
