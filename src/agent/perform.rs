@@ -173,8 +173,9 @@ impl Turn<'_> {
         let id = self.board()?;
         let noted = format!("Noted: #{record} is a {score}.");
         let due = self.boards.overview(self.actor, &id)?.jury.map(|it| it.labels_at_next_trial);
-        let queued =
-            self.boards.review(self.actor, &id, 1)?.first().is_some_and(|next| next.id == record);
+        let queued = super::rubric::or_none_yet(self.boards.review(self.actor, &id, 1))?
+            .first()
+            .is_some_and(|next| next.id == record);
         self.boards.label(
             self.actor,
             &id,

@@ -175,7 +175,9 @@ impl Evidence {
     pub fn carried_to(&self, bundle: Arc<Bundle>) -> Vec<Fact> {
         let mut facts = self.carried_over(false, false);
         facts.retain(|fact| !matches!(fact, Fact::Rubric(_)));
-        facts.extend(self.ratings.iter().cloned().map(Fact::Rated));
+        // Arrivals would lack the ratings that came with comparisons, so calibration must not lean on them.
+        let imported = self.ratings.iter().filter(|_| self.comparisons.is_empty());
+        facts.extend(imported.cloned().map(Fact::Rated));
         facts.extend(self.findings.carried_to(bundle, true));
         facts
     }

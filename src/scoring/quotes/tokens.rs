@@ -63,4 +63,3 @@ pub fn tokens(text: &str) -> Vec<Token> {
 pub fn stands_alone(letter: char) -> bool {
     matches!(letter, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{9fff}' | '\u{20000}'..='\u{323af}')
 }
-
