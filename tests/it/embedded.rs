@@ -51,7 +51,7 @@ async fn choose(model: &Model, body: &str, options: &[&str]) -> (Vec<f32>, u64) 
 }
 
 /// Writes a two-layer model with random weights, whose tokens are single characters.
-fn tiny_model() -> tempfile::TempDir {
+pub fn tiny_model() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let write =
         |name, value: Value| std::fs::write(folder.path().join(name), value.to_string()).unwrap();
