@@ -10,6 +10,7 @@ mod erasing;
 mod essays;
 mod evaluating;
 mod file_limits;
+mod histories;
 mod installing;
 mod model_asking;
 mod model_replies;
