@@ -241,7 +241,11 @@ impl JuryEvidence {
                     claims.insert(at, claim);
                 }
             }
-            JuryFact::Checked(text, check) => self.checks.entry(text).or_default().push(check),
+            JuryFact::Checked(text, check) => {
+                let checks = self.checks.entry(text).or_default();
+                checks.retain(|known| (known.place, &known.judge) != (check.place, &check.judge));
+                checks.push(check);
+            }
         }
     }
 

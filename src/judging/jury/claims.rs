@@ -34,7 +34,7 @@ pub(super) fn next_round(bench: &Bench, wanted: &Wanted) -> Result<Option<Round>
             return Ok(Some(round));
         }
     }
-    for asks in waves(answers.unchecked(wanted)) {
+    for asks in waves(answers.unchecked(wanted)).into_iter().chain([answers.decisive(wanted)]) {
         let ask = || answers.checks(&asks);
         if let Some(round) = round(&bench.desk, "Checking claims", asks.iter().map(named), ask)? {
             return Ok(Some(round));
@@ -120,6 +120,17 @@ impl<'a> Answers<'a> {
         wanted.iter().map(open).collect()
     }
 
+    /// Where the last claim got no answer, one found unsupported still fails the answer. Asking
+    /// it again gives the rating, and is answered from the cache.
+    fn decisive<'w>(&self, wanted: &Wanted<'w>) -> Vec<Ask<'w>> {
+        let first = |&(text, judge): &(TextNo, &'w Judge<'w>)| {
+            let mut checks = self.bench.desk.board.evidence.jury.checks(text).iter();
+            let failed = checks.find(|check| check.judge == *judge.name() && !check.supported)?;
+            Some((text, judge, failed.place))
+        };
+        wanted.iter().filter_map(first).collect()
+    }
+
     fn siftings(&self, asks: &[Ask]) -> Result<Questions, JudgingError> {
         let Bench { desk, judges, .. } = self.bench;
         let form =
@@ -154,18 +165,20 @@ impl<'a> Answers<'a> {
         let sources = Sources::for_each_judge(self.bench)?;
         let question = |&(text, judge, place): &Ask| -> Box<dyn Question> {
             let checks = board.evidence.jury.checks(text).iter();
-            let found = checks.filter(|check| check.judge == *judge.name()).collect_vec();
+            let own = checks.filter(|check| check.judge == *judge.name());
+            let (again, found): (Vec<_>, Vec<_>) = own.partition(|check| check.place == place);
             let claims = self.sentences(text).filter(|&(_, worth)| worth != Some(false)).count();
             let last = self.sentences(text).filter(|&(at, worth)| {
                 worth != Some(false) && !found.iter().any(|check| check.place == at)
             });
+            let rates = !again.is_empty() || last.last().is_some_and(|(at, _)| at == place);
             Box::new(Check {
                 sources: sources[judge.name()].clone(),
                 seat: judge.seat.clone(),
                 exchange: self.exchanges[&text].clone(),
                 text,
                 place,
-                rates: last.last().is_some_and(|(at, _)| at == place).then(|| Tally {
+                rates: rates.then(|| Tally {
                     claims,
                     checked: found.len(),
                     unsupported: found.iter().filter(|check| !check.supported).count(),

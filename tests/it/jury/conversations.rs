@@ -33,7 +33,8 @@ async fn review(team: &Team, who: &str, count: usize, label: fn(&str) -> &str) -
         let asked = replies.iter().find(|reply| reply.private).expect("a record is offered");
         let Some(Topic::Record(id)) = &asked.topic else { panic!("{asked:?}") };
         assert!(!asked.text.contains("fake/"), "{}", asked.text);
-        let button = asked.buttons.iter().find(|button| button.label == label(id.as_str())).unwrap();
+        let button =
+            asked.buttons.iter().find(|button| button.label == label(id.as_str())).unwrap();
         replies = team.send(message(who, &button.command)).await;
     }
     words(&replies)
@@ -60,7 +61,10 @@ async fn judges_rate_a_sample_people_label_it_blind_and_the_cheapest_that_passes
     let withheld = team.say("ana", "yes").await;
     assert_says(&withheld, &["No scores", "no judge has passed", "label 40 random records"]);
     assert_eq!(team.model.totals().calls, 121);
-    assert_says(&team.say("ana", "judge prompt").await, &["is the answer polite", "fail: It is curt."]);
+    assert_says(
+        &team.say("ana", "judge prompt").await,
+        &["is the answer polite", "fail: It is curt."],
+    );
     for id in 1..=100 {
         let why = team.boards().explain(&Actor::operator(), &team.board(), &id.to_string().into());
         assert!(why.unwrap().ratings.is_empty());
@@ -73,7 +77,10 @@ async fn judges_rate_a_sample_people_label_it_blind_and_the_cheapest_that_passes
     assert!(!gate.contains("fake/reader passes"), "{gate}");
 
     let asked = team.model.totals().calls;
-    assert_says(&team.say("ana", "yes").await, &["fail: 33  pass: 67", "cheapest set that passes: fake/direct."]);
+    assert_says(
+        &team.say("ana", "yes").await,
+        &["fail: 33  pass: 67", "cheapest set that passes: fake/direct."],
+    );
     assert_all_right(&team, 100);
     let later = team.model.calls().split_off(asked);
     let ratings = later.iter().filter(|call| call.system().contains("one judge")).collect_vec();
@@ -88,8 +95,12 @@ async fn labels_that_no_judge_matches_leave_the_rest_withheld_and_unasked() {
     team.say("ana", "sample 20").await;
     team.say("ana", "yes").await;
     let asked = team.model.totals().calls;
-    let gate = review(&team, "ana", 20, |id| if truth(id) == "pass" { "fail" } else { "pass" }).await;
-    assert_says(&gate, &["30 records unscored: no judge has passed", "fake/direct fails", "20 more random"]);
+    let gate =
+        review(&team, "ana", 20, |id| if truth(id) == "pass" { "fail" } else { "pass" }).await;
+    assert_says(
+        &gate,
+        &["30 records unscored: no judge has passed", "fake/direct fails", "20 more random"],
+    );
     assert_eq!((scores(&team).len(), team.model.totals().calls), (20, asked));
 }
 
@@ -114,11 +125,14 @@ async fn an_answer_fails_on_one_unsupported_claim_which_is_shown() {
     let team = judged(judges, "check these answers for accuracy with a jury").await;
     assert_all_right(&team, 60);
     let why = team.say("ana", "why 45").await;
-    assert_says(&why, &[
-        "#45 scores fail",
-        "UNSUPPORTED: \"Refunds take 90 days.\" It says 5 days. (handbook.md)",
-        "supported: \"Shipping is free.\"",
-    ]);
+    assert_says(
+        &why,
+        &[
+            "#45 scores fail",
+            "UNSUPPORTED: \"Refunds take 90 days.\" It says 5 days. (handbook.md)",
+            "supported: \"Shipping is free.\"",
+        ],
+    );
     assert!(!why.contains("invented.pdf") && !why.contains("\"Whatever.\""), "{why}");
 
     let more = "id,question,answer\n61,Hi,Hello!\n62,When?,Refunds take 2 days.\n";
@@ -132,7 +146,11 @@ async fn an_answer_fails_on_one_unsupported_claim_which_is_shown() {
 async fn a_claim_that_no_judge_could_check_withholds_a_pass_and_is_no_failure() {
     let refusing = |call: &Call| {
         let hard = ["refund 44?", "refund 45?"].iter().any(|it| call.user().contains(it));
-        if hard && call.user().contains("<claim>\nShipping") { Reply::refusal() } else { judges(call) }
+        if hard && call.user().contains("<claim>\nShipping") {
+            Reply::refusal()
+        } else {
+            judges(call)
+        }
     };
     let team = judged(refusing, "accuracy, with a jury").await;
     assert_eq!((scores(&team).get("44"), &*scores(&team)["45"]), (None, "fail"));
@@ -165,7 +183,8 @@ async fn a_new_judge_prompt_is_a_plan_and_its_judges_face_the_gate_again() {
 #[tokio::test(flavor = "multi_thread")]
 async fn later_labels_that_unseat_a_judge_bring_a_plan() {
     let team = judged(judges, POLITE).await;
-    let contrary = (31..=55).map(|id| format!("{id},{}", if super::is_bad(id) { "pass" } else { "fail" }));
+    let contrary =
+        (31..=55).map(|id| format!("{id},{}", if super::is_bad(id) { "pass" } else { "fail" }));
     let file = format!("id,score\n{}\n", contrary.format("\n"));
     assert_says(&team.upload("ana", "labels", "labels.csv", &file).await, &["Plan 1"]);
     assert_eq!([&scores(&team)["33"], &scores(&team)["60"]], ["pass", "fail"]);

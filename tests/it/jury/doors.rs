@@ -9,7 +9,8 @@ use crate::support::binary::Binary;
 use crate::support::fake_model::FakeModel;
 use crate::support::team::assert_says;
 
-const SCORE: [&str; 7] = ["score", "answers.csv", "--method", "jury", "--scale", "fail,pass", "--json"];
+const SCORE: [&str; 7] =
+    ["score", "answers.csv", "--method", "jury", "--scale", "fail,pass", "--json"];
 
 fn verdicts(output: &Value) -> Vec<(&str, bool)> {
     let judges = output["judges"].as_array().unwrap().iter();
@@ -38,7 +39,8 @@ async fn offline_only_passing_judges_vote_and_what_is_withheld_is_null() {
     let weighin = Binary::offline();
     weighin.write("answers.csv", answers_csv(1..=40));
     weighin.write("ratings.json", json!(ratings()).to_string());
-    let given = ["--task", "Polite?", "--offline", "--ratings", "ratings.json", "--labels", "labels.csv"];
+    let given =
+        ["--task", "Polite?", "--offline", "--ratings", "ratings.json", "--labels", "labels.csv"];
     let arguments = [&SCORE[..], &given].concat();
 
     weighin.write("labels.csv", labels_csv(30));
@@ -59,16 +61,21 @@ async fn the_cheapest_passing_model_judges_the_rest_and_a_later_board_relies_on_
     let model = FakeModel::start(judges).await;
     let configured = |models: [(&str, u32); 3]| {
         let table = |(name, price)| {
-            format!("[models.{name}]\nbase_url = \"{}\"\nprice = {{ input = {price}, output = {price} }}\n", model.url)
+            format!(
+                "[models.{name}]\nbase_url = \"{}\"\nprice = {{ input = {price}, output = {price} }}\n",
+                model.url
+            )
         };
         models.map(table).join("")
     };
-    let weighin = Binary::with(&model).configured(&configured([("fake", 9), ("lenient", 1), ("thrifty", 2)]));
+    let weighin =
+        Binary::with(&model).configured(&configured([("fake", 9), ("lenient", 1), ("thrifty", 2)]));
     let filler = (0..3000).map(|n| format!("# Branch {n}\n\nThis branch opens at nine."));
     weighin.write("handbook.md", format!("{}\n\n{HANDBOOK}", filler.format("\n\n")));
     weighin.write("answers.csv", answers_csv(1..=30));
     weighin.write("labels.csv", labels_csv(21));
-    let first = ["--task", "accuracy", "--knowledge", "handbook.md", "--labels", "labels.csv", "--yes"];
+    let first =
+        ["--task", "accuracy", "--knowledge", "handbook.md", "--labels", "labels.csv", "--yes"];
     let output = weighin.run(&[&SCORE[..], &first].concat()).await.json();
     assert_eq!(verdicts(&output), [("fake", true), ("lenient", false), ("thrifty", true)]);
     assert_eq!(not_right(&output), [""; 0]);
@@ -79,10 +86,16 @@ async fn the_cheapest_passing_model_judges_the_rest_and_a_later_board_relies_on_
     let again = ["score", "answers.csv", "--like", earlier, "--yes", "--json"];
     let ran = weighin.run(&again).await;
     assert_says(&ran.stderr, &[&format!("It relies on board {earlier}'s labels")]);
-    assert_eq!((not_right(&ran.json()), &ran.json()["judges"][2]["relied_on"]), (vec![], &json!(earlier)));
+    assert_eq!(
+        (not_right(&ran.json()), &ran.json()["judges"][2]["relied_on"]),
+        (vec![], &json!(earlier))
+    );
     let later = model.calls().split_off(asked);
     let checks = later.iter().filter(|call| call.system().starts_with("You check one claim"));
-    assert_eq!(checks.map(|call| call.body["model"].to_string()).collect_vec(), ["\"thrifty\""; 20]);
+    assert_eq!(
+        checks.map(|call| call.body["model"].to_string()).collect_vec(),
+        ["\"thrifty\""; 20]
+    );
 
     weighin.write("config.toml", weighin.read("config.toml") + "model = \"lenient\"\n");
     let ran = weighin.run(&again).await;
@@ -95,9 +108,12 @@ async fn over_rest_a_split_vote_leads_the_review_and_a_label_settles_it() {
     let weighin = Binary::offline();
     let server = weighin.serve().await;
     let rest = &server.rest;
-    let records = (1..=40).map(|id| json!({"id": id, "text": format!("Answer {id}")})).collect_vec();
-    let (flat, others): (Vec<_>, Vec<_>) = ratings().into_iter().partition(|it| it["judge"] == "flat");
-    let labels = (1..=30).map(|id| json!({"id": id, "score": truth(&id.to_string())})).collect_vec();
+    let records =
+        (1..=40).map(|id| json!({"id": id, "text": format!("Answer {id}")})).collect_vec();
+    let (flat, others): (Vec<_>, Vec<_>) =
+        ratings().into_iter().partition(|it| it["judge"] == "flat");
+    let labels =
+        (1..=30).map(|id| json!({"id": id, "score": truth(&id.to_string())})).collect_vec();
     let body = json!({
         "task": "Polite?", "scale": "fail,pass", "method": "jury", "offline": true,
         "records": records, "ratings": flat, "labels": labels,

@@ -48,7 +48,9 @@ fn judges(call: &Call) -> Reply {
         Reply::json(json!({"reason": "It says 5 days.", "source": source, "supported": supported}))
     } else if fields.get("option").is_some() {
         let passes = lenient || !call.user().contains("Whatever");
-        Reply::json(json!({"reason": "Its opening.", "option": if passes { "pass" } else { "fail" }}))
+        Reply::json(
+            json!({"reason": "Its opening.", "option": if passes { "pass" } else { "fail" }}),
+        )
     } else if fields.get("pitfalls").is_some() {
         Reply::json(json!({
             "ignore": "Length.", "steps": ["Read the opening."], "pitfalls": ["Sarcasm."],

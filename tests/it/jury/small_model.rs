@@ -28,13 +28,16 @@ fn every_question_is_a_choice_that_fits_beside_a_large_knowledge_base() {
         let known = knowledge::passages("handbook.md", &handbook).into_iter();
         Arc::make_mut(&mut board.evidence).extend(known.map(JuryFact::Known).map(Fact::Jury));
 
-        while let Some(round) = judging::next_round(&panel, &board, &Goal::Score { among: None }).unwrap() {
+        while let Some(round) =
+            judging::next_round(&panel, &board, &Goal::Score { among: None }).unwrap()
+        {
             let evidence = Arc::make_mut(&mut board.evidence);
             for question in round.questions {
                 let request = question.request().unwrap();
                 let Want::Choice(options) = &request.want else { panic!("{request:?}") };
                 assert!(generous_tokens(&request.prefix) + generous_tokens(&request.body) < 2000);
-                if request.body.contains("<claim>\nRefunds") && request.body.contains("supported?") {
+                if request.body.contains("<claim>\nRefunds") && request.body.contains("supported?")
+                {
                     assert!(request.body.contains("# Refunds\nRefunds take 5 days."));
                 }
                 let last = Answer::Choice { index: options.len() - 1, probabilities: None };
