@@ -88,6 +88,10 @@ fn jury_lines(board: &Overview, most: usize) -> Vec<String> {
             "To try the judges, say \"review\" and label {}. Their answers stay hidden until then.",
             count(wanted, if jury.labels == 0 { "random record" } else { "more random record" })
         )),
+        // Imported ratings have no price.
+        (smallest, _) if board.offline => {
+            Some(format!("The smallest set that passes: {}.", smallest.iter().join(", ")))
+        }
         (cheapest, _) => {
             Some(format!("The cheapest set that passes: {}.", cheapest.iter().join(", ")))
         }
