@@ -12,6 +12,7 @@ mod evaluating;
 mod file_limits;
 mod histories;
 mod installing;
+mod jury;
 mod model_asking;
 mod model_replies;
 mod model_settings;
