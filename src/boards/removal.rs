@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use tokio::task::block_in_place;
 
 use super::slots::find;
 use super::{Boards, Error, Result};
@@ -24,8 +25,9 @@ impl Boards {
 
     /// Removes all that is stored about records, archived and replaced ones too. No other score moves.
     pub fn erase(&self, actor: &Actor, id: &BoardId, records: &[RecordId]) -> Result<usize> {
-        self.change_as(actor, id, Role::Approve, |transaction| {
-            let ids: HashSet<RecordId> = checked(records)?.iter().cloned().collect();
+        let ids: HashSet<RecordId> = records.iter().cloned().collect();
+        let texts = self.change_as(actor, id, Role::Approve, |transaction| {
+            checked(records)?;
             let board = &transaction.state.records;
             let rows = (0..board.row_count()).map(Row::at);
             let rows = rows.filter(|&row| ids.contains(&board.get(row).id)).collect_vec();
@@ -33,12 +35,13 @@ impl Boards {
             if let Some(unknown) = records.iter().find(|record| !found.contains(record)) {
                 return Err(Error::NoRecord(unknown.clone()));
             }
-            // Their rounds hold the texts. They start again from what is left.
-            self.workers.stop_all(id);
-            transaction.erase(&rows)?;
-            self.forget_replies(id)?;
-            Ok(ids.len())
-        })
+            Ok(transaction.erase(&rows)?)
+        })?;
+        // Running rounds hold the texts, and may have cached an answer while the erasure was written.
+        self.workers.stop_all(id);
+        block_in_place(|| self.store.release_answers_about(id, &texts))?;
+        self.forget_replies(id)?;
+        Ok(ids.len())
     }
 }
 

@@ -15,7 +15,8 @@ const ERASED: &str = "(erased)";
 
 impl Transaction<'_> {
     /// A text that another record shares stays, with its evidence, for that record.
-    pub fn erase(&mut self, rows: &[Row]) -> Result<()> {
+    /// Returns the texts that go.
+    pub fn erase(&mut self, rows: &[Row]) -> Result<HashSet<TextNo>> {
         let (store, id, records) = (self.store, &self.id(), self.state.records.clone());
         let ids: HashSet<&RecordId> = rows.iter().map(|&row| &records.get(row).id).collect();
         let mut texts: HashSet<TextNo> =
@@ -26,8 +27,7 @@ impl Transaction<'_> {
         }
         let touches = |about: &[TextNo]| about.iter().any(|text| texts.contains(text));
 
-        // An answer about no text in particular, such as the agent's, may quote any.
-        store.release_answers(id, |about| about.is_empty() || touches(about))?;
+        store.release_answers_about(id, &texts)?;
         store.discard_source(id)?;
 
         let (head, batch) = (&mut self.state.head, &mut self.batch);
@@ -80,11 +80,19 @@ impl Transaction<'_> {
         }
         head.counts.erasures += 1;
         self.rewritten = true;
-        Ok(())
+        Ok(texts)
     }
 }
 
 impl Store {
+    /// An answer about no text in particular, such as the agent's, may quote any, so it goes too.
+    pub fn release_answers_about(&self, board: &BoardId, texts: &HashSet<TextNo>) -> Result<()> {
+        self.release_answers(board, |about| {
+            about.is_empty() || about.iter().any(|text| texts.contains(text))
+        })?;
+        self.flush()
+    }
+
     /// Edits each value on a shelf, and adds those that change to the batch.
     fn rewrite<T: Serialize + DeserializeOwned>(
         &self,

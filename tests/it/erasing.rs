@@ -4,7 +4,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 use serde_json::json;
+use tokio::task::block_in_place;
 use weighin::domain::Actor;
+use weighin::files::Upload;
 
 use crate::support::fake_judge::{Asked, FakeJudge};
 use crate::support::fake_model::{Call, Reply};
@@ -70,7 +72,7 @@ async fn traces(team: Team) -> Vec<String> {
 }
 
 fn stashes(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(folder.join("uploads")).unwrap();
+    let entries = std::fs::read_dir(folder.join("uploads")).into_iter().flatten();
     entries.map(|entry| entry.unwrap().path().display().to_string()).collect()
 }
 
@@ -144,5 +146,29 @@ async fn an_upload_that_waits_for_a_yes_goes_with_its_board() {
     assert_eq!(stashes(team.folder.path()).len(), 1);
     team.boards().delete(&Actor::operator(), &team.board()).unwrap();
     assert_says(&team.say("ana", "yes").await, &["Send me a file"]);
+    assert_eq!(traces(team).await, [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_answer_that_comes_after_the_erasure_is_not_kept() {
+    let (asked, was_asked) = std::sync::mpsc::channel();
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let (judge, released) = (FakeJudge::new(), std::sync::Mutex::new(released));
+    let team = Team::with(move |call| {
+        let mut answer = judge.answer(call).unwrap();
+        answer["reason"] = json!(format!("The {SECRET} decides it."));
+        asked.send(()).unwrap();
+        _ = block_in_place(|| released.lock().unwrap().recv());
+        Reply::json(answer)
+    })
+    .await;
+    team.say("ana", "queue 1-4 for urgency").await;
+    let (boards, actor, id) = (team.boards(), &Actor::operator(), &team.board());
+    boards.add_uploads(actor, id, &[Upload::new("a.csv", "id,text\n1,A zebra\n")]).unwrap();
+    block_in_place(|| was_asked.recv_timeout(PATIENCE)).unwrap();
+    boards.erase(actor, id, &["1".into()]).unwrap();
+    drop(release);
+    boards.wait_until_idle(actor, id).await.unwrap();
+    assert!(boards.overview(actor, id).unwrap().jobs.is_empty());
     assert_eq!(traces(team).await, [""; 0]);
 }
