@@ -118,10 +118,14 @@ impl Turn<'_> {
                 (Some(board), _) => (Some(board), lead.end + 1),
                 (None, Some(last)) => {
                     let next = sentence.0.get(last.end).map(|word| plain(word));
-                    match next.map(|word| PERIODS.iter().any(|it| word.starts_with(it))) {
-                        Some(false) => continue,
-                        period => (boards.first(), last.end + usize::from(period.is_some())),
+                    let period =
+                        next.is_some_and(|word| PERIODS.iter().any(|it| word.starts_with(it)));
+                    let end = last.end + usize::from(period);
+                    // In "how much they like last year's model", the phrase runs on.
+                    if end < sentence.0.len() && !sentence.0[end - 1].ends_with([',', '.', ';']) {
+                        continue;
                     }
+                    (boards.first(), end)
                 }
                 (None, None) if sentence.0.len() == 2 => (None, 2),
                 (None, None) => continue,

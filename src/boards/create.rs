@@ -165,11 +165,14 @@ impl Boards {
                 "the rubric method needs a rubric, or ratings made by one".to_owned(),
             ));
         }
+        let budget = new.daily_budget.map(|daily| {
+            format!("\nIt may spend {daily} a day on records that arrive, without asking.")
+        });
         let id = new_id();
         let head = Head {
             id: id.clone(),
             name: new.name,
-            intake: new.intake,
+            intake: new.intake + &budget.unwrap_or_default(),
             created: Timestamp::now(),
             access: Access {
                 owner: actor.person.clone(),

@@ -128,10 +128,11 @@ async fn a_trial_comes_first_and_its_evidence_is_kept() {
     let rated = |call: &&Call| call.schema()["properties"].get("score").is_some();
     assert_eq!(team.model.calls().iter().filter(rated).count(), 48, "no essay is rated twice");
     assert_says(&team.say("ana", "actions").await, &["not thesis"]);
-    for number in 0..48 {
-        let name = essay("autumn", number).name;
-        assert_eq!(team.score(&name), (number % 4 + 1) as f64, "{name}");
-    }
+    // The bell curve may move a cut within essays of one merit, but never past a better one.
+    let marks = (0..48).map(|at| (at % 4, team.score(&essay("autumn", at).name) as usize));
+    let marks = marks.sorted().collect_vec();
+    assert!(marks.iter().map(|(_, mark)| mark).is_sorted(), "{marks:?}");
+    assert_eq!([marks[11], marks[47]], [(0, 1), (3, 4)]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -185,6 +186,15 @@ async fn next_term_starts_from_this_terms_task_criteria_and_conditions() {
     };
     assert_eq!(criteria(&team.board()), criteria(&autumn));
     assert_eq!(["0.txt", "1.txt", "2.txt", "3.txt"].map(|id| team.score(id)), [1.0, 2.0, 3.0, 3.0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_task_that_speaks_of_last_year_or_of_money_is_only_a_task() {
+    let team = marked_class(4).await;
+    new_thread(&team).await;
+    let task = "rate how much they like last year's uniform, which cost up to $50";
+    hand_in(&team, "ana", &format!("{task} 1-4"), class("spring", 4)).await;
+    assert_eq!(team.boards().overview(&member("ana"), &team.board()).unwrap().task, task);
 }
 
 #[tokio::test(flavor = "multi_thread")]

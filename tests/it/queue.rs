@@ -20,7 +20,10 @@ const OUTAGE: &str = "The site is down for everyone";
 
 async fn queue(team: Team) -> Team {
     let said = team.say("ana", "start a queue scoring tickets 1-4 for urgency, $2 a day").await;
-    assert_says(&said, &["with no records yet", "Scale 1-4. Task: scoring tickets for urgency\n"]);
+    assert_says(
+        &said,
+        &["with no records yet", "Scale 1-4. Task: scoring tickets for urgency\n", "$2.00 a day"],
+    );
     team
 }
 
@@ -275,7 +278,7 @@ async fn a_ticket_system_runs_a_queue_over_rest() {
     for (path, status) in [("records/1", 204), ("records/1", 404), ("watches/1", 204)] {
         assert_eq!(rest.call(Method::DELETE, &at(path), None).await.0, status, "{path}");
     }
-    assert_eq!(rest.get(&at("watches")).await, json!({"watches": []}));
+    assert_eq!(rest.get(&at("watches")).await["watches"], json!([]));
 }
 
 #[tokio::test(flavor = "multi_thread")]

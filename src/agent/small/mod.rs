@@ -56,7 +56,7 @@ impl Turn<'_> {
                 continue;
             };
             let is_known = |name: &str| {
-                let built_in = ["length", "words"].contains(&name);
+                let built_in = ["length", "words", "score"].contains(&name);
                 built_in
                     || board.records.columns().position(name).is_some()
                     || criteria.iter().any(|it| same_name(&it.name, name))

@@ -13,11 +13,14 @@ const COMPARING: [&str; 5] = ["<", "<=", ">", ">=", "="];
 
 /// `None` if the sentence lacks something that the tool needs.
 pub fn narrowed(tool: &Tool, said: &Mentions) -> Option<Tool> {
-    let chooses_records = tool.parameters.fields().any(|(name, ..)| name == "records");
+    let has = |field| tool.parameters.fields().any(|(name, ..)| name == field);
+    let chooses_records = has("records");
     let mut fields = Map::new();
     for (name, schema, optional) in tool.parameters.fields() {
         let by_id = chooses_records && !said.records.is_empty();
         let (values, optional) = match name {
+            "records" if !has("where") => (one_of(&said.records).map(list_of), false),
+            "where" if tool.name == "watch" => (condition(said).or_else(|| on_scores(said)), false),
             // Records are chosen in exactly one way.
             "records" | "where" if chooses_records && by_id != (name == "records") => continue,
             "records" => (one_of(&said.records).map(list_of), false),
@@ -49,6 +52,9 @@ fn values(name: &str, schema: &Value, said: &Mentions) -> Option<Value> {
         "score" | "min" | "max" if schema.to_string().contains("string") => one_of(&said.scores),
         // It cannot write a list of edits, so with it those are typed.
         "page" | "edits" => None,
+        "dollars" => among(numbers()).filter(|_| !said.has(&["token"])),
+        "tokens" => among(numbers()).filter(|_| said.has(&["token"])),
+        "mention" => text(LONGEST_NAME).filter(|_| said.has(&["mention", "ping"])),
         "judge_prompt" => text(LONGEST_TEXT).filter(|_| said.has(&["prompt"])),
         "min_kappa" => among(numbers()).filter(|_| said.has(&["gate", "kappa"])),
         "criterion" if said.criteria.is_empty() => {
@@ -93,6 +99,10 @@ fn condition(said: &Mentions) -> Option<Value> {
     ];
     let tests = cells.chain(others).flatten().collect_vec();
     (!tests.is_empty()).then(|| all_of(json!({"anyOf": tests}), named))
+}
+
+fn on_scores(said: &Mentions) -> Option<Value> {
+    Some(all_of(test(one_of(["score"]), &COMPARING, one_of(&said.scores))?, 1))
 }
 
 /// One test on any criterion, or on one that has yet to be measured.

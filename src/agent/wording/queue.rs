@@ -25,7 +25,7 @@ pub fn empty_board(board: &Overview) -> Reply {
             "Each record is scored as it comes. Once there are {ENOUGH_TO_LEARN}, I will propose \
              comparing them with each other."
         ),
-        "\"budget $2\" sets what may be spent each day, and \"watch CONDITION\" posts matches here."
+        "\"watch CONDITION\" posts matches here, and \"budget\" shows what may be spent each day."
             .to_owned(),
     ])
 }
