@@ -52,7 +52,9 @@ impl Turn<'_> {
 
     fn recover(&mut self, board: BoardId) -> Result<()> {
         self.conversation.last_topic = None;
-        if self.conversation.board.as_ref() != Some(&board) {
+        // A turn may change a board that is not the conversation's, but makes one only in setting up.
+        let setting_up = self.conversation.board.is_none() || self.conversation.draft.is_some();
+        if setting_up && self.conversation.board.as_ref() != Some(&board) {
             self.drop_draft()?;
             (self.conversation.board, self.conversation.untold) = (Some(board), NoticeNo(0));
         }

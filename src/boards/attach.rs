@@ -72,6 +72,11 @@ impl Boards {
         }
     }
 
+    /// The thread that a board can be reached from.
+    pub fn place(&self, actor: &Actor, id: &BoardId) -> Result<Option<PlaceId>> {
+        self.read(actor, id, |state| Ok(state.head.access.place.clone()))
+    }
+
     /// Takes a board out of its thread, and withdraws its code.
     pub fn detach(&self, actor: &Actor, id: &BoardId) -> Result<()> {
         self.change_as(actor, id, Role::Propose, |transaction| {

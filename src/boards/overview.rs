@@ -95,16 +95,22 @@ pub struct BoardSummary {
 }
 
 impl Boards {
+    /// The unfinished jobs. Unlike an overview, this takes no longer on a large board.
+    pub fn jobs(&self, actor: &Actor, id: &BoardId) -> Result<Vec<JobView>> {
+        self.read(actor, id, |state| Ok(self.job_views(&state.head)))
+    }
+
+    fn job_views(&self, head: &Head) -> Vec<JobView> {
+        let progress = |job: &Job| self.workers.progress(&head.id, job.number);
+        head.jobs.iter().map(|job| JobView { job: job.clone(), progress: progress(job) }).collect()
+    }
+
     pub fn overview(&self, actor: &Actor, id: &BoardId) -> Result<Overview> {
         self.read(actor, id, |state| {
             let (head, board) = (&state.head, state.board());
             let outcome = state.current.as_ref().map(|current| &*current.outcome);
             let fit = outcome.map(|outcome| &*outcome.fit);
             let causes = board.evidence.missing.iter().map(|missing| &missing.cause).counts();
-            let job_view = |job: &Job| JobView {
-                job: job.clone(),
-                progress: self.workers.progress(id, job.number),
-            };
             Ok(Overview {
                 id: id.clone(),
                 name: head.name.clone(),
@@ -135,7 +141,7 @@ impl Boards {
                 judges: fit.map_or_else(Vec::new, |fit| fit.judges.clone()),
                 jury: self.jury_view(&board, fit),
                 agreement: outcome.and_then(|outcome| agreement(&board, outcome)),
-                jobs: head.jobs.iter().map(job_view).collect(),
+                jobs: self.job_views(head),
                 open_plans: head.open_plans.clone(),
                 spent: self.spent(&Meter::Board(id.clone()))?,
             })

@@ -18,7 +18,7 @@ use super::wording;
 use super::worker::Worker;
 use crate::agent::Agent;
 use crate::boards::{Boards, MemoBatch, News, Result};
-use crate::domain::{AccountId, BoardId, PlaceId};
+use crate::domain::{AccountId, Actor, BoardId, PlaceId};
 
 /// Platforms give up on an event within minutes.
 const REMEMBERED: SignedDuration = SignedDuration::from_hours(24);
@@ -35,6 +35,8 @@ pub struct Hub {
     workers: Mutex<HashMap<PlaceId, Arc<Notify>>>,
     places: Mutex<HashMap<BoardId, HashSet<PlaceId>>>,
     refused: Mutex<HashSet<String>>,
+    /// The places and times of the events that are being stored.
+    arriving: Mutex<Vec<(PlaceId, i64)>>,
     /// Held from asking whether an event was seen until it is stored.
     taking: Mutex<()>,
 }
@@ -54,6 +56,7 @@ impl Hub {
             workers: Mutex::default(),
             places: Mutex::default(),
             refused: Mutex::default(),
+            arriving: Mutex::default(),
             taking: Mutex::default(),
         });
         tokio::spawn(hub.clone().watch_boards());
@@ -105,16 +108,23 @@ impl Hub {
         }
         let seen = Seen { name: self.qualified(&event.id), at: Timestamp::now() };
         let waiting = Waiting { place: place.clone(), received: seen.at, event };
-        block_in_place(|| {
+        let arrival = (place.clone(), waiting.event.at);
+        self.arriving.lock().push(arrival.clone());
+        let stored = block_in_place(|| {
             let _taking = self.taking.lock();
             if self.boards().memo::<Seen>(&seen.name)?.is_some() {
                 return Ok(());
             }
             let batch = MemoBatch::default().put(&seen.name, &seen).put(waiting.name(), &waiting);
             self.boards().save_memos(batch)
-        })?;
-        self.wake(&place);
-        Ok(())
+        });
+        self.arriving.lock().retain(|other| *other != arrival);
+        stored.map(|()| self.wake(&place))
+    }
+
+    /// On a slow disk, an event may be stored well after a later one.
+    pub fn earliest_arriving(&self, place: &PlaceId) -> Option<i64> {
+        self.arriving.lock().iter().filter(|(to, _)| to == place).map(|(_, at)| *at).min()
     }
 
     /// Lets an event that was taken back, such as a reaction, happen again.
@@ -141,7 +151,7 @@ impl Hub {
         bell.notified().now_or_never().is_none() && workers.remove(place).is_some()
     }
 
-    /// Wakes a place whenever a board changes.
+    /// Wakes a place at a board's next change, even if that erases it or takes it elsewhere.
     pub fn follow(&self, board: &BoardId, place: &PlaceId) {
         self.places.lock().entry(board.clone()).or_default().insert(place.clone());
     }
@@ -165,10 +175,7 @@ impl Hub {
             tokio::select! {
                 _ = tidying.tick() => logged(self.tidy()),
                 event = events.recv() => match event {
-                    Ok(event) if matches!(event.news, News::Changed) => {
-                        let places = self.places.lock().get(&event.board).cloned();
-                        places.iter().flatten().for_each(|place| self.wake(place));
-                    }
+                    Ok(event) if matches!(event.news, News::Changed) => self.changed(&event.board),
                     Ok(_) => {}
                     Err(RecvError::Lagged(_)) => logged(self.wake_all()),
                     Err(RecvError::Closed) => return,
@@ -177,13 +184,24 @@ impl Hub {
         }
     }
 
+    /// Wakes the board's thread, which may hold other boards too, and any that it has just left.
+    fn changed(self: &Arc<Self>, board: &BoardId) {
+        let followers = self.places.lock().remove(board).unwrap_or_default();
+        let place = self.boards().place(&Actor::operator(), board).ok().flatten();
+        self.wake_ours(followers.into_iter().chain(place));
+    }
+
+    fn wake_ours(self: &Arc<Self>, places: impl Iterator<Item = PlaceId>) {
+        let ours = self.qualified("");
+        places
+            .filter(|place| place.as_str().starts_with(&ours))
+            .for_each(|place| self.wake(&place));
+    }
+
     fn wake_all(self: &Arc<Self>) -> Result<()> {
         let waiting = self.boards().memos::<Waiting>()?.into_iter().map(|waiting| waiting.place);
         let threads = self.boards().memos::<Thread>()?.into_iter().map(|thread| thread.place);
-        let ours = self.qualified("");
-        for place in waiting.chain(threads).filter(|place| place.as_str().starts_with(&ours)) {
-            self.wake(&place);
-        }
+        self.wake_ours(waiting.chain(threads));
         Ok(())
     }
 

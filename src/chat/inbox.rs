@@ -14,6 +14,8 @@ use crate::domain::{Actor, BoardId};
 use crate::files::{self, MAX_UPLOAD_BYTES, Upload};
 
 const DOWNLOAD_TRIES: u32 = 3;
+/// The agent asks for a file to be sent with one of these, and says nothing of a mention.
+const FILE_WORDS: [&str; 2] = ["add", "labels"];
 
 impl Worker<'_> {
     pub async fn handle(&mut self, waiting: Waiting) -> Step {
@@ -117,7 +119,10 @@ impl Worker<'_> {
             message.reply_to = self.topic_of(original)?;
         }
         let to_others = said.to_others || (said.reply_to.is_some() && message.reply_to.is_none());
-        let expected = self.board().is_none() && self.thread.speaker.as_deref() == Some(from);
+        let expected = match self.board() {
+            None => self.thread.speaker.as_deref() == Some(from),
+            Some(_) => FILE_WORDS.iter().any(|word| said.text.eq_ignore_ascii_case(word)),
+        };
         message.addressee = match (said.to_bot, to_others) {
             (true, _) => Addressee::Agent,
             (false, true) => Addressee::SomeoneElse,

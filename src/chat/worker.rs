@@ -79,6 +79,8 @@ impl Worker<'_> {
 
     async fn step(hub: &Arc<Hub>, place: &PlaceId, failures: u32, shown: &mut Shown) -> Step<Next> {
         let boards = hub.boards();
+        // Asked first, so that an event is never between the two answers.
+        let (now, arriving) = (Timestamp::now(), hub.earliest_arriving(place));
         let waiting = boards.first_memo_in::<Waiting>(place)?;
         let new = waiting.as_ref().map(|it| Thread::new(place.clone(), it.event.room.clone()));
         let Some(thread) = boards.memo(place)?.or(new) else { return Ok(Next::WhenWoken) };
@@ -103,9 +105,9 @@ impl Worker<'_> {
         let Some(waiting) = waiting else {
             return Ok(if running? { Next::In(PROGRESS_EVERY) } else { Next::WhenWoken });
         };
-        let age = Timestamp::now().duration_since(waiting.received);
-        if age.is_positive() && age < SETTLING {
-            return Ok(Next::In((SETTLING - age).unsigned_abs()));
+        let settled = now.duration_since(waiting.received).abs() >= SETTLING;
+        if !settled || arriving.is_some_and(|at| at < waiting.event.at) {
+            return Ok(Next::In(SETTLING.unsigned_abs()));
         }
         worker.handle(waiting).await.map(|()| Next::Now)
     }
@@ -167,7 +169,7 @@ impl Worker<'_> {
         let Some(board) = self.board() else { return Ok(Vec::new()) };
         self.hub.follow(board, &self.thread.place);
         let _loading = self.hub.loading.acquire().await;
-        Ok(self.boards.overview(&self.onlooker(), board)?.jobs)
+        self.boards.jobs(&self.onlooker(), board)
     }
 
     /// The board was erased or attached elsewhere, unless a turn cut short had replaced it.

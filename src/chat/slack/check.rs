@@ -13,11 +13,8 @@ const MANIFEST: &str = include_str!("../../../config/slack-manifest.json");
 
 pub async fn check(bot: &Bot) -> Result<Vec<Finding>, Failure> {
     let slack = Slack::new(bot)?;
-    let me = slack.method("auth.test", json!({})).await.map_err(|failure| {
-        Failure::Refused(format!(
-            "{failure} SLACK_BOT_TOKEN must be the bot token (xoxb-…) from OAuth & Permissions."
-        ))
-    })?;
+    let me = slack.method("auth.test", json!({})).await;
+    let me = me.map_err(|failure| Failure::Refused(format!("With SLACK_BOT_TOKEN: {failure}")))?;
     let (name, id) = (text(&me["team"]), text(&me["team_id"]));
     let missing = missing_scopes(bot, &slack).await?;
     let allow = format!("To let all of {name} use it, put {id} = {{}} under [chat.slack].");

@@ -97,12 +97,8 @@ impl Slack {
     async fn try_app_token(&self) -> Result<(), Failure> {
         let (session, nothing) = (self.client.open_session(&self.app_token), json!({}));
         let opened = session.http_session_api.http_post("apps.connections.open", &nothing, None);
-        call::<Value>(opened).await.map(drop).map_err(|failure| {
-            Failure::passing(format!(
-                "Socket Mode cannot be opened. SLACK_APP_TOKEN must be an app-level token \
-                 (xapp-…) with the scope connections:write. {failure}"
-            ))
-        })
+        let opened = call::<Value>(opened).await.map(drop);
+        opened.map_err(|failure| Failure::passing(format!("With SLACK_APP_TOKEN: {failure}")))
     }
 
     async fn share(&self, room: &Room, file: &Upload, comment: &Part) -> Result<(), Failure> {
@@ -216,8 +212,9 @@ fn refusal(code: &str) -> Failure {
     let answered = format!("Slack answered {code}.");
     match code {
         // What is owed waits for a good token.
-        "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive" => {
-            Failure::passing(format!("Slack rejects the token ({code})."))
+        "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive" | "not_allowed_token_type" => {
+            Failure::passing(format!("Slack rejects the token ({code}). The bot token (xoxb-…) is under OAuth & \
+                 Permissions, and the app token (xapp-…) under Basic Information."))
         }
         "ratelimited"
         | "internal_error"
@@ -225,7 +222,7 @@ fn refusal(code: &str) -> Failure {
         | "service_unavailable"
         | "request_timeout" => Failure::passing(answered),
         "missing_scope" => {
-            Failure::Refused("The Slack app lacks a scope. \"weighin doctor\" says which.".into())
+            Failure::Refused("A token lacks a scope. The app token needs connections:write, and \"weighin doctor\" checks the bot's.".into())
         }
         _ => Failure::Refused(answered),
     }

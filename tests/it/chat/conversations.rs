@@ -133,6 +133,12 @@ async fn a_file_is_taken_only_when_it_is_expected(mut office: Office) {
     office.upload("ana", REQUEST, &tickets_csv(9));
     office.hears("9 records").await;
     assert_eq!(office.count("8 records"), 0);
+
+    office.ask("ana", "yes", "Scored (v1)").await;
+    office.upload("ben", "the list again", &tickets_csv(8));
+    office.upload("ben", "labels", "id,score\n1,1\n7,4\n");
+    office.hears("Noted 2 labels").await;
+    assert_eq!(office.count("There is already a board"), 0);
 }
 
 async fn records_are_labelled_in_private(office: Office) {
