@@ -120,7 +120,7 @@ fn position_of(calibration: &Calibration, base: f64, features: &[f64], width: us
 }
 
 fn merit(slope: f64, weights: &[f64], base: f64, features: &[f64]) -> f64 {
-    slope * base + dot(&second_order(features), weights)
+    slope * base + second_order(features).zip(weights).map(|(x, weight)| x * weight).sum::<f64>()
 }
 
 fn learn(
@@ -136,7 +136,8 @@ fn learn(
     // Out of fold, so that the map is not drawn through merits that have seen their own labels.
     let mut unseen = Vec::new();
     if examples.len() > 2 && !features.is_empty() {
-        let rows = examples.iter().map(|e| second_order(&points[e.point].features)).collect_vec();
+        let row = |example: &Example| second_order(&points[example.point].features).collect_vec();
+        let rows = examples.iter().map(row).collect_vec();
         let targets = examples.iter().map(|e| label(e) - slope * base(e)).collect_vec();
         let ridge = Ridge::new(&rows, &targets);
         let tried = PENALTIES.map(|alpha| (alpha, ridge.held_out_errors(alpha)));
@@ -177,10 +178,11 @@ fn slope(pairs: &[(f64, f64)], width: usize) -> f64 {
 }
 
 /// The features, then their products at a smaller scale, so that they are penalised more.
-fn second_order(features: &[f64]) -> Vec<f64> {
+fn second_order(features: &[f64]) -> impl Iterator<Item = f64> {
     let crossed = if features.len() > MOST_CROSSED { 1 } else { features.len() };
-    let products = (0..crossed).flat_map(|i| features[i..].iter().map(move |x| features[i] * x));
-    features.iter().copied().chain(products.map(|product| 0.5 * product)).collect()
+    let products =
+        (0..crossed).flat_map(move |i| features[i..].iter().map(move |x| features[i] * x));
+    features.iter().copied().chain(products.map(|product| 0.5 * product))
 }
 
 #[cfg(test)]

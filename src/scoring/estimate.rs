@@ -53,7 +53,7 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
             (fit, judges, board.consensus())
         }
     };
-    if fit.strengths.is_some() {
+    if fit.strengths.is_some() && board.records.columns().group.is_some() {
         let ceilings =
             group_ceilings(board, |text| fit.estimates[text.index()].position().is_some());
         for &text in &texts {
@@ -76,7 +76,8 @@ pub fn fit(board: &Board, basis: &Basis) -> Fit {
         if let Some((calibration, held_out)) =
             calibrate::calibrate(board, &taught, named, &signals, &texts, &fit.estimates)
         {
-            for &text in &texts {
+            // In the order of their numbers, which is that of their signals in memory.
+            for text in texts.iter().copied().sorted_unstable() {
                 let estimate = &mut fit.estimates[text.index()];
                 *estimate = calibrate::apply(&calibration, &signals, text, *estimate, width);
             }
