@@ -33,6 +33,10 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
             ("propose", json!({"where": [[{"field": "score", "op": ">", "value": 3}]]}))
         }
         "PUT /budget" | "DELETE /budget" => ("approve", json!({"tokens": 1000})),
+        "POST /ratings" => ("approve", json!({"ratings": [{"id": "1", "judge": "a", "score": 2}]})),
+        "POST /rubric" => ("propose", json!({"draft": true})),
+        // The board is offline, so its audit starts no job.
+        "POST /audit" => ("read", json!({})),
         "POST /labels" => ("propose", json!({"labels": [{"id": "1", "score": 2}]})),
         "POST /plans" => ("propose", json!({"actions": pin})),
         "POST /v1/plans/{id}/revise" => ("propose", json!({"add": pin})),
