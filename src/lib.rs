@@ -15,3 +15,4 @@ pub mod report;
 pub mod scoring;
 pub mod steering;
 pub mod store;
+pub mod suite;

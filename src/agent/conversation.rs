@@ -25,6 +25,8 @@ pub struct Conversation {
     /// The request that the last reply asked a question about, and that question.
     #[serde(skip)]
     pub clarifying: Option<(String, String)>,
+    /// About a suite: the conversations with the boards of its runs.
+    pub within: Vec<Conversation>,
     /// What the last reply asked for a yes to, until anything else is said.
     #[serde(skip)]
     pub suggested: Option<Upkeep>,
@@ -116,6 +118,9 @@ impl<'a> Turn<'a> {
                 "a message may be at most {MAX_MESSAGE_CHARS} characters long"
             ));
             return if addressed { Err(refusal) } else { Ok(()) };
+        }
+        if self.hear_for_suite(message, &text, &cue, addressed).await? {
+            return Ok(());
         }
         if addressed && self.take_rubric(message).await? {
             return Ok(());

@@ -242,7 +242,7 @@ fn not_understood(results: &[String]) -> String {
     wording::not_understood(results.iter().find_map(|result| result.strip_prefix(REFUSED)))
 }
 
-fn read(answer: &Answer) -> Result<(Option<String>, Vec<ToolCall>), String> {
+pub fn read(answer: &Answer) -> Result<(Option<String>, Vec<ToolCall>), String> {
     match answer {
         Answer::Tools { text, calls }
             if !calls.is_empty() || text.as_ref().is_some_and(|text| !text.trim().is_empty()) =>

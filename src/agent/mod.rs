@@ -17,6 +17,7 @@ mod reply;
 mod rubric;
 mod setup;
 mod small;
+mod suite;
 mod tools;
 mod typed;
 mod upkeep;

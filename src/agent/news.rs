@@ -18,7 +18,7 @@ impl Turn<'_> {
                 None => {}
             }
         }
-        Ok(())
+        self.catch_up_within()
     }
 
     pub fn join(&mut self, id: &BoardId) -> Result<()> {
@@ -83,6 +83,7 @@ impl Turn<'_> {
                     .find(|view| view.job.number == job && view.job.state != JobState::Running);
                 stopped.map(|view| wording::job(&overview, &view.job))
             }
+            Notice::RunFinished { run } => Some(self.tell_of_run(id, run)?),
             Notice::Scored { .. } => Some(self.result(id)?),
             Notice::Described { version } => {
                 Some(wording::descriptions(&boards.groups(actor, id, version)?))
@@ -98,6 +99,9 @@ impl Turn<'_> {
 
     fn result(&self, id: &BoardId) -> Result<Reply> {
         let (boards, actor) = (self.boards, self.actor);
+        if boards.is_suite(actor, id)? {
+            return Ok(wording::suite(&boards.suite(actor, id)?));
+        }
         let overview = boards.overview(actor, id)?;
         if overview.records == 0 {
             return Ok(wording::empty_board(&overview));

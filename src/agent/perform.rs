@@ -143,10 +143,7 @@ impl Turn<'_> {
             Request::ShowJudgePrompt {} => wording::judge_prompt(&boards.judge_prompt(actor, id)?),
             Request::ShowCost {} => wording::spent(&boards.overview(actor, id)?),
             Request::Export { format } => Reply {
-                export: Some(Attachment {
-                    board: id.clone(),
-                    format: format.unwrap_or(Format::Csv),
-                }),
+                export: Some(Attachment::scores(id.clone(), format.unwrap_or(Format::Csv))),
                 ..wording::export(&boards.label_report(actor, id, None)?)
             },
             Request::Page {} if !boards.can_link(actor, id)? => wording::page_as_file(id.clone()),
@@ -157,7 +154,7 @@ impl Turn<'_> {
             Request::ShowRubric {} => wording::rubric(&boards.rubric(actor, id, false)?),
             Request::ExportRubric {} => {
                 boards.export_rubric(actor, id, None)?;
-                let export = Some(Attachment { board: id.clone(), format: Format::Rubric });
+                let export = Some(Attachment::scores(id.clone(), Format::Rubric));
                 Reply { export, ..wording::rubric_export(&boards.rubric(actor, id, false)?) }
             }
             Request::ShowUngrounded {} => wording::ungrounded(&boards.ungrounded(actor, id)?),

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::boards::{Boards, ExportFile, ScoreCount};
-use crate::domain::{Actor, BoardId, JobNo, PlaceId, PlanNo, RecordId, Scale};
+use crate::boards::{Boards, ExportFile, ScoreCount, SuiteTable};
+use crate::domain::{Actor, BoardId, JobNo, PlaceId, PlanNo, RecordId, RunNo, Scale};
 use crate::files::Format;
 use crate::report::{self, ChartError, TrendPoint};
 
@@ -48,6 +48,11 @@ pub enum Topic {
     Plan(PlanNo),
     Job(JobNo),
     Record(RecordId),
+    /// In a suite's conversation, a topic on one of its runs' boards.
+    Within {
+        board: BoardId,
+        topic: Box<Topic>,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -112,11 +117,29 @@ impl Chart {
 pub struct Attachment {
     pub board: BoardId,
     pub format: Format,
+    /// Without it, the file holds the board's scores.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite: Option<SuitePart>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SuitePart {
+    pub table: SuiteTable,
+    pub run: Option<RunNo>,
 }
 
 impl Attachment {
+    pub fn scores(board: BoardId, format: Format) -> Self {
+        Self { board, format, suite: None }
+    }
+
     pub fn fetch(&self, boards: &Boards, actor: &Actor) -> crate::boards::Result<ExportFile> {
-        boards.export(actor, &self.board, self.format)
+        match self.suite {
+            Some(SuitePart { table, run }) => {
+                boards.export_suite(actor, &self.board, table, run, self.format)
+            }
+            None => boards.export(actor, &self.board, self.format),
+        }
     }
 }
 

@@ -75,7 +75,7 @@ pub fn read(call: &ToolCall) -> Result<Step, String> {
 }
 
 /// One tool for each variant of an enum that is tagged by the field `tag`.
-fn variants<T: JsonSchema>(tag: &str) -> Vec<Tool> {
+pub fn variants<T: JsonSchema>(tag: &str) -> Vec<Tool> {
     let tool = |variant: &Value| {
         let mut parameters = variant.as_object()?.clone();
         let name = parameters.get_mut("properties")?.as_object_mut()?.shift_remove(tag)?;
@@ -90,7 +90,7 @@ fn variants<T: JsonSchema>(tag: &str) -> Vec<Tool> {
     Schema::of::<T>().value()["anyOf"].as_array().into_iter().flatten().filter_map(tool).collect()
 }
 
-fn tagged<T: DeserializeOwned>(tag: &str, call: &ToolCall) -> Result<T, String> {
+pub fn tagged<T: DeserializeOwned>(tag: &str, call: &ToolCall) -> Result<T, String> {
     let mut fields =
         call.arguments.as_object().ok_or("the arguments must be a JSON object")?.clone();
     fields.insert(tag.to_owned(), call.name.clone().into());

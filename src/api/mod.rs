@@ -22,6 +22,7 @@ mod queue;
 mod reading;
 mod records;
 mod rubric;
+mod suites;
 mod summary;
 mod tokens;
 mod webhooks;
@@ -109,6 +110,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(events::routes())
         .merge(download::routes())
         .merge(summary::routes())
+        .merge(suites::routes())
         .merge(page::routes())
         .merge(metrics::routes());
     document::serve_with(routes)

@@ -107,6 +107,7 @@ impl Boards {
     ) -> Result<Added> {
         let added = self.change_as(actor, id, Role::Propose, |transaction| {
             let state = &mut transaction.state;
+            super::suites::refuse_suite(state)?;
             let mut intake = read(&state.records)?;
             if state.records.row_count() == 0 && !intake.records.is_empty() {
                 state.head.intake = intake.summary();

@@ -11,7 +11,7 @@ use super::{Boards, Error, Inheritance, Result, StashId};
 use crate::domain::*;
 use crate::files::{self, ImportedLabel, Intake, Table, Upload};
 use crate::steering::{self, Refusal};
-use crate::store::{Batch, Counts, Head, Transaction, keys};
+use crate::store::{Batch, BoardKind, Counts, Head, Transaction, keys};
 
 pub const MAX_TASK_CHARS: usize = 8_000;
 pub const MAX_EFFORT: u8 = 50;
@@ -140,7 +140,18 @@ impl NewBoard {
 
 impl Boards {
     /// Stores a board. It is scored at once if that takes no model; otherwise a job waits for a yes.
-    pub fn create(&self, actor: &Actor, mut new: NewBoard) -> Result<BoardId> {
+    pub fn create(&self, actor: &Actor, new: NewBoard) -> Result<BoardId> {
+        self.create_with(actor, new_id(), new, |_| Ok(()))
+    }
+
+    /// `amend` has the last word before the board is published.
+    pub(super) fn create_with(
+        &self,
+        actor: &Actor,
+        id: BoardId,
+        mut new: NewBoard,
+        amend: impl FnOnce(&mut Transaction) -> Result<()>,
+    ) -> Result<BoardId> {
         if actor.role < Role::Propose {
             return Err(Error::Forbidden(Role::Propose));
         }
@@ -168,10 +179,10 @@ impl Boards {
         let budget = new.daily_budget.map(|daily| {
             format!("\nIt may spend {daily} a day on records that arrive, without asking.")
         });
-        let id = new_id();
         let head = Head {
             id: id.clone(),
             name: new.name,
+            kind: BoardKind::Records,
             intake: new.intake + &budget.unwrap_or_default(),
             created: Timestamp::now(),
             access: Access {
@@ -207,6 +218,7 @@ impl Boards {
             if !new.awaits_rubric {
                 self.begin(&mut transaction, &actor.person)?;
             }
+            amend(&mut transaction)?;
             self.publish(transaction)
         })
         .inspect_err(|_| drop(self.store.delete(&id)))?;
@@ -270,7 +282,7 @@ pub(super) fn checked_task(task: &str) -> Result<String> {
 }
 
 /// Easy to type: no vowels to spell words with, and no look-alike signs.
-fn new_id() -> BoardId {
+pub(super) fn new_id() -> BoardId {
     let signs: Vec<char> = "23456789bcdfghjkmnpqrstvwxz".chars().collect();
     (0..12).filter_map(|_| signs.choose(&mut rand::rng())).collect::<String>().into()
 }

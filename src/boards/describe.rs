@@ -76,7 +76,8 @@ impl Boards {
 
     /// Waits for the descriptions that follow scoring, and for anything else still in hand.
     pub async fn wait_until_idle(&self, actor: &Actor, id: &BoardId) -> Result<()> {
-        self.wait_until(actor, id, |_| !self.workers.any_on(id)).await
+        let boards = [vec![id.clone()], self.run_boards(id)?].concat();
+        self.wait_until(actor, id, |_| !boards.iter().any(|id| self.workers.any_on(id))).await
     }
 
     /// The embedded model describes only when asked, since it would keep the next message waiting.

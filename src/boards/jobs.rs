@@ -59,7 +59,9 @@ impl Boards {
                         PlanStatus::Rejected { settled_by: actor.person.clone() },
                     );
                 }
-                Purpose::Trial { .. } | Purpose::Audit => remove(transaction, number),
+                Purpose::Trial { .. } | Purpose::Audit | Purpose::Run { .. } => {
+                    remove(transaction, number)
+                }
                 Purpose::Score | Purpose::Arrivals => edit(transaction, number, |job| {
                     (job.state, job.hold) = (JobState::Waiting, None)
                 }),
@@ -111,7 +113,7 @@ impl Boards {
     ) -> JobNo {
         let head = &mut transaction.state.head;
         let unasked = match purpose {
-            Purpose::Score | Purpose::Trial { .. } | Purpose::Audit => false,
+            Purpose::Score | Purpose::Trial { .. } | Purpose::Audit | Purpose::Run { .. } => false,
             Purpose::Arrivals if head.daily_budget.is_some() => true,
             Purpose::Arrivals | Purpose::Plan { .. } => {
                 self.spending.allowance.allows(forecast.cost)
@@ -227,6 +229,7 @@ impl Boards {
                     return self.publish_scores(transaction, by, rows).map(Some);
                 }
                 Purpose::Audit => transaction.notify(Notice::Audited),
+                Purpose::Run { run } => self.finish_run(transaction, run)?,
                 Purpose::Plan { plan } => self.finish_plan(transaction, plan)?,
                 Purpose::Arrivals => {
                     if let Some(hold) = job.hold {

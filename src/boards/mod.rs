@@ -42,6 +42,7 @@ mod sharing;
 mod slots;
 mod stash;
 mod subscribers;
+mod suites;
 mod tokens;
 mod vitals;
 mod watches;
@@ -83,6 +84,7 @@ pub use rubric::*;
 pub use rules::*;
 pub use scores::*;
 pub use subscribers::*;
+pub use suites::*;
 pub use tokens::*;
 pub use vitals::*;
 pub use watches::{MAX_WATCHES, NewWatch, Watching};
@@ -101,6 +103,7 @@ pub struct Boards {
     store: Arc<Store>,
     panel: Arc<Panel>,
     spending: Arc<Spending>,
+    targets: Arc<Targets>,
     slots: Arc<slots::Slots>,
     meters: Arc<purse::Meters>,
     workers: Arc<runner::Workers>,
@@ -159,6 +162,7 @@ impl Boards {
             store: Store::open(folder)?.into(),
             panel: Panel { models, prompts }.into(),
             spending: spending.into(),
+            targets: Arc::default(),
             slots: Arc::default(),
             meters: Arc::default(),
             workers: Arc::default(),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::slots::current;
+use super::suites::SuiteNeeds;
 use super::{Boards, Error, Result};
 use crate::domain::*;
 use crate::judging::{self, Goal, Panel, Round};
@@ -16,12 +17,18 @@ pub(super) struct Needs {
     pub brief: BriefNo,
     board: Board,
     goals: Vec<Goal>,
+    /// A suite has these in place of goals.
+    suite: Option<SuiteNeeds>,
 }
 
 impl Needs {
     fn new(state: &BoardState, brief: BriefNo, goals: impl IntoIterator<Item = Goal>) -> Self {
         let goals = goals.into_iter().filter(|_| !state.head.offline).collect();
-        Self { brief, board: state.board_under(brief), goals }
+        Self { brief, board: state.board_under(brief), goals, suite: None }
+    }
+
+    fn of_suite(state: &BoardState, needs: SuiteNeeds) -> Self {
+        Self { suite: Some(needs), ..Self::new(state, state.brief(), []) }
     }
 
     /// To place some rows by an outcome's fit and conditions.
@@ -54,6 +61,9 @@ impl Needs {
     }
 
     pub(super) fn next_round(&self, panel: &Panel) -> Result<Option<Round>> {
+        if let Some(suite) = &self.suite {
+            return suite.next_round(panel);
+        }
         let mut rounds =
             self.goals.iter().map(|goal| judging::next_round(panel, &self.board, goal));
         Ok(rounds.find_map(Result::transpose).transpose()?)
@@ -61,6 +71,9 @@ impl Needs {
 
     /// `None` when the evidence is all in.
     pub(super) fn forecast(&self, panel: &Panel) -> Result<Option<Forecast>> {
+        if let Some(suite) = &self.suite {
+            return suite.forecast(panel);
+        }
         if self.next_round(panel)?.is_none() {
             return Ok(None);
         }
@@ -69,12 +82,7 @@ impl Needs {
             .iter()
             .map(|goal| judging::forecast(panel, &self.board, goal))
             .try_collect()?;
-        Ok(Some(Forecast {
-            models: parts.iter().flat_map(|part| part.models.clone()).unique().collect(),
-            cost: parts.iter().map(|part| part.cost).sum(),
-            seconds: parts.iter().map(|part| part.seconds).sum(),
-            notes: parts.into_iter().flat_map(|part| part.notes).unique().collect(),
-        }))
+        Ok(Some(parts.into_iter().sum()))
     }
 }
 
@@ -103,6 +111,7 @@ impl Boards {
                     [Goal::Score { among: Some(by_group.take(records as usize).collect()) }],
                 )
             }
+            Purpose::Run { run } => Needs::of_suite(state, self.run_needs(state, run)?),
             Purpose::Plan { plan } => {
                 self.plan_needs(state, &self.stored_plan(state, plan)?)?.within(rows)
             }
@@ -121,6 +130,9 @@ impl Boards {
     pub(super) fn plan_needs(&self, state: &BoardState, plan: &Plan) -> Result<Needs> {
         let actions = match &plan.proposal {
             Proposal::Actions(actions) => actions,
+            Proposal::Suite(_) => {
+                return Ok(Needs::of_suite(state, self.writing_needs(state, plan)?));
+            }
             Proposal::Rubric(_) if state.current.is_none() => {
                 return Ok(Needs::new(state, plan.brief, []));
             }

@@ -14,20 +14,20 @@ use crate::store::{BoardState, Transaction, keys};
 pub const MAX_ACTIONS_PER_PLAN: usize = 1_000;
 
 /// Edits to a plan's steps, which are numbered from 1 as they stood before any of them.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Revision {
+pub struct Revision<S = Action> {
     pub drop: Vec<usize>,
-    pub replace: Vec<Replacement>,
+    pub replace: Vec<Replacement<S>>,
     /// Steps to add at the end.
-    pub add: Vec<Action>,
+    pub add: Vec<S>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Replacement {
+pub struct Replacement<S = Action> {
     pub step: usize,
-    pub with: Action,
+    pub with: S,
 }
 
 impl Boards {
@@ -74,7 +74,9 @@ impl Boards {
         revision: Revision,
     ) -> Result<PlanNo> {
         let old = self.read(actor, id, |state| self.open_plan(state, number))?;
-        let actions = self.infer_definitions(actor, id, revision.applied_to(&old)?).await?;
+        let actions = self
+            .infer_definitions(actor, id, revision.applied_to(number, old.proposal.actions())?)
+            .await?;
         self.change_as(actor, id, Role::Propose, |transaction| {
             let old = self.open_plan(&transaction.state, number)?;
             self.replace(transaction, old, &actor.person, Proposal::Actions(actions))
@@ -168,7 +170,11 @@ impl Boards {
             Proposal::Actions(_) if transaction.state.current.is_none() => {
                 return Err(Error::NotScored);
             }
-            Proposal::Actions(actions) => brief_for(transaction, actions)?,
+            Proposal::Actions(actions) => {
+                super::suites::refuse_suite(&transaction.state)?;
+                brief_for(transaction, actions)?
+            }
+            Proposal::Suite(_) => transaction.state.brief(),
             Proposal::Rubric(proposed) => super::rubric::brief_for(transaction, proposed)?,
             Proposal::Restore(to) | Proposal::Undo(to) => {
                 self.solution_of(&transaction.state, *to)?.brief
@@ -208,7 +214,10 @@ impl Boards {
         let state = &transaction.state;
         let (board, before) = (state.board_under(plan.brief), current(state)?.clone());
         plan.base = version(state)?.number;
-        let (parent, outcome, changes, notes) = match &mut plan.proposal {
+        let (parent, outcome, changes, mut notes) = match &mut plan.proposal {
+            Proposal::Suite(_) => {
+                (before.clone(), Outcome::clone(&before.outcome), Vec::new(), Vec::new())
+            }
             Proposal::Actions(actions) => {
                 let solved = steering::apply(&board, &before.outcome, actions, &plan.by)?;
                 self.stopwatch.solved(&solved.outcome);
@@ -235,6 +244,7 @@ impl Boards {
             }
         };
         let after = transaction.add_outcome(Some(&parent), plan.brief, outcome)?.number;
+        notes.extend(self.preview_suite(transaction, &mut plan, [parent.number, after])?);
         let change_chunks = transaction.add_plan_changes(plan.number, &changes)?;
         let placed_rows = transaction.state.head.counts.placed_rows;
         let preview = Preview { before: before.number, after, notes, placed_rows, change_chunks };
@@ -286,40 +296,38 @@ impl Boards {
         self.draft(transaction, by, proposal)
     }
 
-    fn open_plan(&self, state: &BoardState, number: PlanNo) -> Result<Plan> {
+    pub(super) fn open_plan(&self, state: &BoardState, number: PlanNo) -> Result<Plan> {
         let plan = self.stored_plan(state, number)?;
         if plan.status.is_open() { Ok(plan) } else { Err(not_waiting(&plan)) }
     }
 }
 
-impl Revision {
-    fn applied_to(self, plan: &Plan) -> Result<Vec<Action>> {
-        if plan.proposal.rubric().is_some() {
+impl<S> Default for Revision<S> {
+    fn default() -> Self {
+        Self { drop: Vec::new(), replace: Vec::new(), add: Vec::new() }
+    }
+}
+
+impl<S: Clone> Revision<S> {
+    pub(super) fn applied_to(self, plan: PlanNo, steps: &[S]) -> Result<Vec<S>> {
+        if steps.is_empty() {
             return Err(Error::Conflict(format!(
-                "plan {} locks a rubric, so only edits to the rubric change it. Other changes need a plan of their own",
-                plan.number
+                "plan {plan} has no steps of that kind to edit. Other changes need a plan of their own"
             )));
         }
-        let Proposal::Actions(actions) = &plan.proposal else {
-            return Err(Error::Conflict(format!(
-                "plan {} goes back to a version, so it has no steps to edit",
-                plan.number
-            )));
-        };
-        let mut steps: Vec<Option<Action>> = actions.iter().cloned().map(Some).collect();
+        let mut steps: Vec<Option<S>> = steps.iter().cloned().map(Some).collect();
         let replacements =
             self.replace.into_iter().map(|replacement| (replacement.step, Some(replacement.with)));
         for (number, action) in
             replacements.chain(self.drop.into_iter().map(|number| (number, None)))
         {
-            let missing = || Error::Invalid(format!("plan {} has no step {number}", plan.number));
+            let missing = || Error::Invalid(format!("plan {plan} has no step {number}"));
             *steps.get_mut(number.wrapping_sub(1)).ok_or_else(missing)? = action;
         }
-        let steps: Vec<Action> = steps.into_iter().flatten().chain(self.add).collect();
+        let steps: Vec<S> = steps.into_iter().flatten().chain(self.add).collect();
         if steps.is_empty() {
             return Err(Error::Invalid(format!(
-                "that would leave plan {} with no steps. Reject it instead",
-                plan.number
+                "that would leave plan {plan} with no steps. Reject it instead"
             )));
         }
         Ok(steps)

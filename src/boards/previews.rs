@@ -83,7 +83,7 @@ impl Boards {
         let (id, plan) = (&state.head.id, self.stored_plan(state, number)?);
         let mut steps = plan.proposal.steps();
         let mut effect = None;
-        if let Some(preview) = &plan.preview {
+        if let Some(preview) = plan.preview.as_ref().filter(|_| !state.head.is_suite()) {
             let (before, after) = (
                 self.store.solution(state, preview.before)?,
                 self.store.solution(state, preview.after)?,

@@ -94,23 +94,42 @@ impl Boards {
     }
 
     async fn run(&self, id: &BoardId, number: JobNo, stop: &CancellationToken) -> Result<()> {
-        let rows = super::arrivals::rows_for(&*self.state(id)?, number);
+        let state = self.state(id)?;
+        let Some(job) = state.job(number) else { return Ok(()) };
+        let rows = super::arrivals::rows_for(&state, number);
+        let done = match job.purpose {
+            Purpose::Run { run } => self.conduct_run(&state, job, run, stop).await?,
+            purpose => self.gather(id, purpose, rows, (id, number), stop).await?,
+        };
+        if done { self.finish(id, number, rows).await } else { Ok(()) }
+    }
+
+    /// Asks the rounds that a board needs. The job that pays is its own, or that of a suite's run.
+    /// Returns whether the evidence is all in.
+    pub(super) async fn gather(
+        &self,
+        id: &BoardId,
+        purpose: Purpose,
+        rows: u32,
+        (payer, number): (&BoardId, JobNo),
+        stop: &CancellationToken,
+    ) -> Result<bool> {
         while !stop.is_cancelled() {
-            let state = self.state(id)?;
-            let Some(job) = state.job(number).filter(|job| job.state == JobState::Running) else {
+            let (state, payer) = (self.state(id)?, self.state(payer)?);
+            let Some(job) = payer.job(number).filter(|job| job.state == JobState::Running) else {
                 break;
             };
             let (brief, round) = block_in_place(|| {
-                let needs = self.needs(&state, job.purpose, rows)?;
+                let needs = self.needs(&state, purpose, rows)?;
                 Ok::<_, Error>((needs.brief, needs.next_round(&self.panel)?))
             })?;
-            let Some(round) = round else { return self.finish(id, number, rows).await };
+            let Some(round) = round else { return Ok(true) };
             let models: BTreeSet<String> = round
                 .questions
                 .iter()
                 .map(|question| question.model().profile().name.clone())
                 .collect();
-            if let Some(facts) = self.ask_round(&state.head, job, round, stop).await? {
+            if let Some(facts) = self.ask_round(&payer.head, job, round, stop).await? {
                 self.change(id, |transaction| {
                     if transaction.state.head.counts.erasures != state.head.counts.erasures {
                         return Ok(());
@@ -120,7 +139,7 @@ impl Boards {
                 })?;
             }
         }
-        Ok(())
+        Ok(false)
     }
 
     /// The round's facts in question order, whatever order they came in. `None` if it was stopped.

@@ -8,7 +8,7 @@ use tokio::task::block_in_place;
 
 use super::{Boards, Error, News, Result};
 use crate::domain::{Actor, Board, BoardId, Outcome, RecordId, Role, Row};
-use crate::store::{BoardState, Solution, Transaction};
+use crate::store::{BoardKind, BoardState, Solution, Transaction};
 
 /// Past this many, boards that nobody is using are dropped from memory.
 const KEPT_IN_MEMORY: usize = 32;
@@ -90,6 +90,7 @@ impl Boards {
             let mut transaction = self.store.edit(&before);
             let result = change(&mut transaction)?;
             self.alert(&before, &mut transaction)?;
+            self.share_with_runs(&before.head, &transaction.state.head)?;
             self.publish_to(slot, transaction)?;
             Ok(result)
         })
@@ -106,6 +107,7 @@ impl Boards {
             let state = self.load(id, slot)?;
             permit_owner(actor, &state)?;
             self.workers.stop_all(id);
+            self.run_boards(id)?.iter().try_for_each(|board| self.delete(actor, board))?;
             *slot.state.write() = None;
             self.store.delete(id)?;
             self.broadcast(id, News::Changed);
@@ -150,6 +152,9 @@ impl Boards {
             self.broadcast(&state.head.id, News::Notice(number, notice));
         }
         self.broadcast(&state.head.id, News::Changed);
+        if let BoardKind::RunOf(suite) = &state.head.kind {
+            self.broadcast(suite, News::Changed);
+        }
         Ok(())
     }
 }

@@ -31,6 +31,12 @@ pub struct List {
 pub struct Export {
     /// The board's id [default: the latest board]
     board: Option<String>,
+    #[command(flatten)]
+    to: Destination,
+}
+
+#[derive(Args)]
+pub struct Destination {
     /// The file to write: .csv, .tsv, .xlsx, .json or .jsonl [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -89,14 +95,22 @@ pub async fn export(config: &Config, options: Export) -> anyhow::Result<()> {
     let client = Client::connect(config)?;
     let id = options.board.map(BoardId::from).or(latest(&client).await?);
     let id = id.context("there are no boards yet")?;
-    let format = options.out.as_deref().map_or(Ok(options.format), writable_format)?;
-    let file = Download::of_scores(&client, id, format).await?;
-    match options.out {
-        Some(path) => file.save(&path),
-        None => match std::io::stdout().write_all(&file.bytes) {
-            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written?),
-        },
+    options.to.write(&Download::of_scores(&client, id, options.to.format()?).await?)
+}
+
+impl Destination {
+    pub fn format(&self) -> anyhow::Result<Format> {
+        self.out.as_deref().map_or(Ok(self.format), writable_format)
+    }
+
+    pub fn write(&self, file: &Download) -> anyhow::Result<()> {
+        match &self.out {
+            Some(path) => file.save(path),
+            None => match std::io::stdout().write_all(&file.bytes) {
+                Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+                written => Ok(written?),
+            },
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::page_settings::PageSettings;
 use crate::api::WebhookSettings;
-use crate::boards::{Boards, Spending};
+use crate::boards::{Boards, Spending, TargetSettings, Targets};
 use crate::model::{ModelEnvironment, ModelSettings, Models, Prompts};
 
 const REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(30_000).unwrap();
@@ -29,6 +29,8 @@ pub struct Config {
     pub models: BTreeMap<String, ModelSettings>,
     pub page: PageSettings,
     pub spending: Spending,
+    /// The applications that suites may test.
+    pub targets: BTreeMap<String, TargetSettings>,
     /// For each token.
     pub requests_per_minute: NonZeroU32,
     pub webhooks: Vec<WebhookSettings>,
@@ -45,6 +47,7 @@ impl Default for Config {
             models: BTreeMap::new(),
             page: PageSettings::default(),
             spending: Spending::default(),
+            targets: BTreeMap::new(),
             requests_per_minute: REQUESTS_PER_MINUTE,
             webhooks: Vec::new(),
             chat: Default::default(),
@@ -81,7 +84,8 @@ impl Config {
         let (models, prompts) = self.models()?;
         let mut spending = self.spending.clone();
         spending.accounts.extend(self.chat.daily_caps());
-        Ok(Boards::open(&self.data_dir, models, prompts, spending)?)
+        let targets = Targets::new(&self.targets, |name| std::env::var(name).ok())?;
+        Ok(Boards::open(&self.data_dir, models, prompts, spending)?.testing(targets))
     }
 }
 

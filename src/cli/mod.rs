@@ -16,6 +16,7 @@ mod page_settings;
 mod rubric;
 mod score;
 mod serve;
+mod suite;
 mod terminal;
 mod tokens;
 
@@ -52,6 +53,9 @@ enum Command {
     /// Add records to a board, and print their scores
     #[command(after_help = add::EXAMPLES)]
     Add(add::Options),
+    /// Test an AI application with a suite of questions
+    #[command(after_help = suite::EXAMPLES)]
+    Suite(suite::Options),
     /// List the boards, newest first
     Boards(boards::List),
     /// Write a board's records with their scores
@@ -109,6 +113,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Score(options) => score::run(&config()?, options).await,
             Command::Chat(options) => chat::run(&config()?, options).await,
             Command::Add(options) => add::run(&config()?, options).await,
+            Command::Suite(options) => suite::run(&config()?, options).await,
             Command::Boards(options) => boards::list(&config()?, options).await,
             Command::Export(options) => boards::export(&config()?, options).await,
             Command::Audit(options) => rubric::audit(&config()?, options).await,

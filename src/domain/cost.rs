@@ -2,6 +2,7 @@
 
 use std::ops::{Add, AddAssign};
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,19 @@ pub struct Forecast {
     /// What people should know before they agree, such as records too long to read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+/// Of work done one part after another.
+impl std::iter::Sum for Forecast {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let parts: Vec<Self> = parts.collect();
+        Self {
+            models: parts.iter().flat_map(|part| part.models.clone()).unique().collect(),
+            cost: parts.iter().map(|part| part.cost).sum(),
+            seconds: parts.iter().map(|part| part.seconds).sum(),
+            notes: parts.into_iter().flat_map(|part| part.notes).unique().collect(),
+        }
+    }
 }
 
 /// A limit on spending. Either part may be left open.

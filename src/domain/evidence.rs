@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Bundle, Criterion, CriterionKey, Digest, Findings, JudgeName, JuryEvidence, JuryFact, Level,
-    RubricFact, SharedList, TextNo,
+    Bundle, Criterion, CriterionKey, Digest, Drafted, Findings, JudgeName, JuryEvidence, JuryFact,
+    Level, RubricFact, SharedList, TextNo,
 };
 
 /// One addition to the evidence, as it is stored.
@@ -27,6 +27,7 @@ pub enum Fact {
     /// Another board's criteria, to which no more are added.
     Inherited(Vec<Criterion>),
     Jury(JuryFact),
+    Drafted(Box<Drafted>),
     Rubric(RubricFact),
     Missing(Missing),
     /// A round of this name closed, so it is not asked again.
@@ -48,6 +49,7 @@ impl Fact {
             | Self::Rubric(RubricFact::Locked(_) | RubricFact::Reworded(_))
             | Self::Discovered(_)
             | Self::Inherited(_)
+            | Self::Drafted(_)
             | Self::Closed(_) => Vec::new(),
         }
     }
@@ -153,6 +155,8 @@ pub struct Evidence {
     /// The criteria found in the judge's reasons, the most cited first.
     pub discovered: Vec<Criterion>,
     pub jury: JuryEvidence,
+    /// What a model wrote for a suite's plans.
+    pub drafted: Vec<Drafted>,
     pub findings: Findings,
     /// Whether those criteria came from another board.
     pub inherited: bool,
@@ -225,6 +229,7 @@ impl Evidence {
                 let following = self.findings.add(fact);
                 self.extend(following);
             }
+            Fact::Drafted(draft) => self.drafted.push(*draft),
             Fact::Missing(missing) => self.missing.push(missing),
             Fact::Closed(round) => self.closed_rounds.push(round),
         }

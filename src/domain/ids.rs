@@ -94,6 +94,7 @@ number!(BriefNo);
 number!(VersionNo);
 number!(PlanNo);
 number!(JobNo);
+number!(RunNo);
 number!(NoticeNo);
 number!(WatchNo);
 number!(

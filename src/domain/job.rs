@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cap, Forecast, Hold, JobNo, Person, PlanNo};
+use super::{Cap, Forecast, Hold, JobNo, Person, PlanNo, RunNo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Job {
@@ -31,6 +31,8 @@ pub enum Purpose {
     Plan { plan: PlanNo },
     /// Score the records that came after the current version.
     Arrivals,
+    /// Ask a suite's target, and judge its answers.
+    Run { run: RunNo },
     /// Judge a sample under variants of the rubric. It changes no score.
     Audit,
 }
@@ -44,4 +46,10 @@ pub enum JobState {
     Paused {
         cause: String,
     },
+}
+
+impl Purpose {
+    pub fn run(self) -> Option<RunNo> {
+        if let Self::Run { run } = self { Some(run) } else { None }
+    }
 }

@@ -21,6 +21,8 @@ mod records;
 mod rubric;
 mod scale;
 mod shared;
+mod suite;
+mod suite_edit;
 mod watch;
 
 pub use action::*;
@@ -43,4 +45,6 @@ pub use records::*;
 pub use rubric::*;
 pub use scale::*;
 pub use shared::*;
+pub use suite::*;
+pub use suite_edit::*;
 pub use watch::*;

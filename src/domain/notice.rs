@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, Awaited, JobNo, PlanNo, Row, StepNo, VersionNo, Watch, WatchNo};
+use super::{Alert, Awaited, JobNo, PlanNo, Row, RunNo, StepNo, VersionNo, Watch, WatchNo};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -30,6 +30,9 @@ pub enum Notice {
     },
     /// The model calls of an audit are done.
     Audited,
+    RunFinished {
+        run: RunNo,
+    },
     /// Arrivals in the rows from `first` up to `end` were placed.
     Placed {
         first: Row,

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, BoardId, BriefNo, OutcomeNo, Person, PlanNo, RubricProposal, VersionNo};
+use super::{
+    Action, BoardId, BriefNo, OutcomeNo, Person, PlanNo, RubricProposal, SuiteEdit, VersionNo,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -31,6 +33,7 @@ pub enum Proposal {
     Restore(VersionNo),
     /// As `Restore`, except that undoing again goes further back.
     Undo(VersionNo),
+    Suite(Vec<SuiteEdit>),
     /// Lock a rubric. Before a board's first scores, its plan is on version 0 and has no preview.
     Rubric(RubricProposal),
 }
@@ -135,8 +138,12 @@ impl Proposal {
     pub fn actions(&self) -> &[Action] {
         match self {
             Self::Actions(actions) => actions,
-            Self::Restore(_) | Self::Undo(_) | Self::Rubric(_) => &[],
+            Self::Restore(_) | Self::Undo(_) | Self::Rubric(_) | Self::Suite(_) => &[],
         }
+    }
+
+    pub fn edits(&self) -> &[SuiteEdit] {
+        if let Self::Suite(edits) = self { edits } else { &[] }
     }
 
     pub fn rubric(&self) -> Option<&RubricProposal> {
@@ -148,6 +155,7 @@ impl Proposal {
         match self {
             Self::Actions(actions) => actions.iter().map(Action::to_string).collect(),
             Self::Rubric(proposed) => proposed.steps(),
+            Self::Suite(edits) => edits.iter().map(SuiteEdit::to_string).collect(),
             Self::Restore(version) | Self::Undo(version) => vec![format!("Go back to v{version}")],
         }
     }

@@ -15,6 +15,7 @@ mod json;
 mod judgments;
 mod limits;
 mod pdf;
+mod questions;
 mod records;
 mod sample;
 mod table;
@@ -36,6 +37,7 @@ pub use judgments::{
     read_labels, read_ratings,
 };
 pub use limits::*;
+pub use questions::{QUESTION_COLUMNS, read_questions};
 pub use records::{
     Intake, more_records_from, name_of, read_more_records, read_path, read_records, read_uploads,
     records_from,

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use criteria::infer_definition;
 pub use describe::describe;
+pub(crate) use round::{Form, cost_of};
 pub use round::{OneOff, Question, Questions, Round};
 pub use rubric::compile_rubric;
 

@@ -50,7 +50,7 @@ impl<T> OneOff<T> {
 }
 
 /// What the questions of one kind share.
-pub(super) struct Form {
+pub(crate) struct Form {
     pub model: Model,
     pub prompts: Prompts,
     pub prefix: Arc<str>,
@@ -82,7 +82,7 @@ impl Form {
 }
 
 /// The expected cost of `count` questions like these.
-pub(super) fn cost_of(sample: &Questions, count: usize) -> Result<Cost, ModelError> {
+pub(crate) fn cost_of(sample: &Questions, count: usize) -> Result<Cost, ModelError> {
     let costs = sample.iter().map(|question| {
         Ok(question.model().forecast_cost(&question.request()?, question.answer_tokens()))
     });

@@ -34,3 +34,20 @@ pub fn install_crypto() {
     // The only failure is that a provider is installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
+
+/// A client for one configured address. It follows no redirect, so a secret goes nowhere else.
+pub(crate) fn http_client(
+    url: &reqwest::Url,
+    timeout: std::time::Duration,
+) -> Result<reqwest::Client, String> {
+    install_crypto();
+    let mut http = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(std::time::Duration::from_secs(10))
+        .timeout(timeout);
+    if url.scheme() == "http" {
+        // Loading the system's certificates is slow, and fails where there are none.
+        http = http.tls_certs_only([]);
+    }
+    http.build().map_err(|error| error.to_string())
+}

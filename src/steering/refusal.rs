@@ -11,6 +11,9 @@ const LISTED: usize = 30;
 pub enum Refusal {
     #[error("a plan needs at least one action")]
     NoActions,
+    /// A step of a suite's plan cannot be taken.
+    #[error("{0}")]
+    Suite(String),
     #[error("{what} may be at most {limit}")]
     TooLarge { what: &'static str, limit: usize },
     #[error(transparent)]

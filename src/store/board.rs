@@ -7,7 +7,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Batch, Result, Solution, Store, keys};
+use super::{Batch, BoardKind, Result, Solution, Store, keys};
 use crate::domain::*;
 
 /// The one entry that says how much of a board is published.
@@ -15,6 +15,7 @@ use crate::domain::*;
 pub struct Head {
     pub id: BoardId,
     pub name: String,
+    pub kind: BoardKind,
     /// Says which columns were picked.
     pub intake: String,
     pub created: Timestamp,

@@ -10,6 +10,7 @@ mod erase;
 pub mod keys;
 mod outcomes;
 mod stash;
+mod suites;
 mod transaction;
 
 use std::fs::{self, File};
@@ -25,6 +26,7 @@ pub use board::{BoardState, BriefEntry, Counts, Head};
 pub use keys::{Key, Shelf};
 pub use outcomes::Solution;
 pub use stash::StashId;
+pub use suites::BoardKind;
 pub use transaction::Transaction;
 
 /// The layout of keys and values that this release reads and writes.

@@ -28,4 +28,5 @@ mod rest_delivery;
 mod rubric;
 mod spending;
 mod steering;
+mod suite;
 mod support;

@@ -36,7 +36,7 @@ impl Turn<'_> {
         let mut criteria =
             criteria.map(|it| Criterion::new(it.name, it.definition, it.kind)).collect_vec();
         let (prefix, examples) =
-            (boards.prompts().render("agent/small", json!({}))?, self.examples()?);
+            (boards.prompts().render("agent/small", json!({}))?, self.examples("agent/examples")?);
         let mut calls = Vec::new();
         for clause in clauses(text) {
             let names_none = Mentions::new(clause, &board, &criteria).records.is_empty();
@@ -75,11 +75,11 @@ impl Turn<'_> {
         Ok(calls)
     }
 
-    fn examples(&self) -> Result<Vec<Example>> {
-        let written = self.boards.prompts().render("agent/examples", json!({}))?;
+    pub fn examples(&self, template: &str) -> Result<Vec<Example>> {
+        let written = self.boards.prompts().render(template, json!({}))?;
         let read = serde_json::Deserializer::from_str(&written).into_iter().try_collect();
         read.map_err(|error| {
-            Error::Invalid(format!("the prompt agent/examples is not JSON Lines: {error}"))
+            Error::Invalid(format!("the prompt {template} is not JSON Lines: {error}"))
         })
     }
 }

@@ -3,6 +3,7 @@
 mod actions;
 mod condition;
 mod rubric;
+pub mod suite;
 mod upkeep;
 mod words;
 
@@ -174,13 +175,17 @@ fn listing(words: Words, known: &Vocabulary) -> Option<Request> {
     Some(Request::ListRecords { order, count, score, condition, page })
 }
 
-fn revision(words: Words, known: &Vocabulary) -> Option<Command> {
+/// The plan that a command starts by naming, as in `plan 2: drop step 1`, and the rest.
+fn plan_named(words: Words) -> (Option<PlanNo>, Words) {
     let named = words
         .after("plan")
         .and_then(|rest| rest.first())
         .and_then(|(number, rest)| Some((PlanNo(number.parse().ok()?), rest)));
-    let (plan, words) =
-        named.map_or((None, words), |(plan, rest)| (Some(plan), rest.skipping(":")));
+    named.map_or((None, words), |(plan, rest)| (Some(plan), rest.skipping(":")))
+}
+
+fn revision(words: Words, known: &Vocabulary) -> Option<Command> {
+    let (plan, words) = plan_named(words);
     let mut revision = Revision::default();
     if let Some(rest) = words.after("drop step|drop steps|remove step") {
         revision.drop = rest

@@ -47,6 +47,12 @@ pub fn job(board: &Overview, job: &Job) -> Reply {
                 .button("Start", start)
                 .button("Cancel", format!("cancel {}", job.number))
         }
+        (_, Purpose::Run { run }) => Reply {
+            text: format!("Run {run} is ready, with the suite as it is now. {estimate}\nStart?"),
+            ..reply
+        }
+        .button("Start", start)
+        .button("Cancel", format!("cancel {}", job.number)),
         (_, Purpose::Arrivals) => Reply {
             text: format!("New records are waiting to be scored. {estimate}\nStart?"),
             ..reply
@@ -173,7 +179,7 @@ pub fn spent(board: &Overview) -> Reply {
     ))
 }
 
-pub(super) fn forecast(forecast: &Forecast) -> String {
+pub fn forecast(forecast: &Forecast) -> String {
     let Forecast { models, cost, seconds, notes } = forecast;
     let price = cost
         .dollars

@@ -11,6 +11,8 @@ mod queue;
 mod records;
 mod rubric;
 mod rules;
+mod runs;
+mod suites;
 
 pub use board::*;
 pub use guidance::*;
@@ -23,6 +25,8 @@ pub use queue::*;
 pub use records::*;
 pub use rubric::*;
 pub use rules::*;
+pub use runs::*;
+pub use suites::*;
 
 use itertools::Itertools;
 
@@ -55,7 +59,7 @@ fn quote(text: &str, most_chars: usize) -> String {
     }
 }
 
-fn sentence(text: impl ToString) -> String {
+pub fn sentence(text: impl ToString) -> String {
     let text = text.to_string();
     let mut letters = text.chars();
     let capital: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();

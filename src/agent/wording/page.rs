@@ -28,7 +28,7 @@ pub fn page_as_link(board: BoardId) -> Reply {
 
 pub fn page_as_file(board: BoardId) -> Reply {
     let text = "Here is the page as a read-only file. A live one needs \"weighin serve\".";
-    Reply { export: Some(Attachment { board, format: Format::Html }), ..Reply::text(text) }
+    Reply { export: Some(Attachment::scores(board, Format::Html)), ..Reply::text(text) }
 }
 
 pub fn links_ended(ended: usize) -> Reply {

@@ -23,6 +23,8 @@ pub fn plan(plan: &PlanView) -> Reply {
         lines.extend(effect_lines(effect, true));
         lines.extend(plan.notes.iter().map(sentence));
         lines.extend(agreement_change(effect));
+    } else {
+        lines.extend(plan.notes.iter().map(sentence));
     }
     lines.push(match &plan.status {
         PlanStatus::Gathering => "It has no preview until the model has been asked.".to_owned(),

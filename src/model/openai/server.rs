@@ -18,7 +18,7 @@ use super::failure::Failure;
 use super::reply::Completion;
 use crate::model::backend::{Fault, Outage};
 use crate::model::gate::lock;
-use crate::model::{ModelSettings, install_crypto};
+use crate::model::{ModelSettings, http_client};
 
 /// How long a pool prefers its other servers after one fails.
 const REST: Duration = Duration::from_secs(5);
@@ -54,16 +54,7 @@ impl Server {
         let parsed = parsed.ok_or("the base URL must look like http://localhost:11434/v1")?;
         let host = parsed.origin().ascii_serialization();
         let address = Address::new(parsed.clone(), key, model, settings)?;
-        install_crypto();
-        let mut http = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(10))
-            .timeout(settings.timeout());
-        if parsed.scheme() == "http" {
-            // Loading the system's certificates is slow, and fails where there are none.
-            http = http.tls_certs_only([]);
-        }
-        let http = http.build().map_err(|error| error.to_string())?;
+        let http = http_client(&parsed, settings.timeout())?;
         let client = Client::build(http.clone(), address)
             .with_http_service(tower::service_fn(move |request| exchange(http.clone(), request)));
         let mut dialect = Dialect::default();
