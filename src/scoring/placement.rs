@@ -41,11 +41,18 @@ pub(super) fn position_on(Curve(knots): &Curve, value: f64, width: usize) -> f64
 /// The ratings' shares blended with a bell curve, which fades as the ratings bunch together.
 /// Without ratings, the bell curve alone.
 pub(super) fn expected_shares(signals: &Signals, texts: &[TextNo], width: usize) -> Vec<f64> {
-    let bell = bell(width);
+    let bell = bell_at((width - 1) as f64 / 2.0, width);
     let mut rated = vec![0.0; width];
     for ratings in texts.iter().map(|&text| signals.ratings(text)) {
         for rating in ratings {
-            rated[rating.level.index().min(width - 1)] += 1.0 / ratings.len() as f64;
+            let Some(expected) = rating.expected else {
+                rated[rating.level.index().min(width - 1)] += 1.0 / ratings.len() as f64;
+                continue;
+            };
+            // A mean under a judge's own probabilities lies nearer the middle than its belief does.
+            for (share, chance) in rated.iter_mut().zip(bell_at(expected.into(), width)) {
+                *share += chance / ratings.len() as f64;
+            }
         }
     }
     let total: f64 = rated.iter().sum();
@@ -85,12 +92,12 @@ fn position_at(quantile: f64, shares: &[f64]) -> f64 {
 }
 
 /// People use the levels of a short scale about equally, and the ends of a long one seldom.
-fn bell(width: usize) -> Vec<f64> {
+fn bell_at(centre: f64, width: usize) -> Vec<f64> {
     let span = (2.0 * ((width - 1) as f64).sqrt()).min(WIDEST_SPAN);
     let below = |level: usize| match level {
         0 => 0.0,
         level if level == width => 1.0,
-        level => normal_cdf(span * (level as f64 / width as f64 - 0.5)),
+        level => normal_cdf(span * (level as f64 - 0.5 - centre) / width as f64),
     };
     (0..width).map(|level| below(level + 1) - below(level)).collect()
 }

@@ -14,21 +14,21 @@ use crate::model::Want;
 
 /// Options are single digits, which are one token each.
 const DIGITS: std::ops::RangeInclusive<i32> = 0..=9;
-const MOST_RATING_OPTIONS: usize = 9;
+/// Whatever the scale: it orders records far better by these words than by numbers.
+const RATINGS: [&str; 3] = ["low", "medium", "high"];
 
 pub(super) struct SmallReader<'a> {
     criteria: &'a [Criterion],
     /// By criterion. `None` where its values are not all digits.
     value_forms: Vec<Option<Arc<Form>>>,
     rating_form: Arc<Form>,
-    /// The scale is put to the model as 1 to this.
-    rating_options: usize,
+    task: &'a str,
     top: Level,
     judge: JudgeName,
 }
 
 impl<'a> SmallReader<'a> {
-    pub fn new(desk: &Desk, criteria: &'a [Criterion]) -> Result<Self, JudgingError> {
+    pub fn new(desk: &Desk<'a>, criteria: &'a [Criterion]) -> Result<Self, JudgingError> {
         let form = |body, want| desk.form(["compare/small", body], json!({}), want, 1);
         let value_form = |criterion: &Criterion| {
             let want = match criterion.kind {
@@ -38,15 +38,12 @@ impl<'a> SmallReader<'a> {
             };
             want.map(|want| form("criteria/small_value", want)).transpose()
         };
-        let scale = desk.board.scale();
-        let rating_options = scale.width().min(MOST_RATING_OPTIONS);
-        let ratings = Want::choice((1..=rating_options).map(|option| option.to_string()));
         Ok(Self {
             criteria,
             value_forms: criteria.iter().map(value_form).try_collect()?,
-            rating_form: form("criteria/small_rating", ratings)?,
-            rating_options,
-            top: scale.top(),
+            rating_form: form("criteria/small_rating", Want::choice(RATINGS))?,
+            task: &desk.board.brief.task,
+            top: desk.board.scale().top(),
             judge: desk.model.profile().name.as_str().into(),
         })
     }
@@ -79,8 +76,8 @@ impl<'a> SmallReader<'a> {
     }
 
     fn rating(&self, text: TextNo, record: &Shown) -> Box<dyn Question> {
-        let (options, top, judge) = (self.rating_options, self.top, self.judge.clone());
-        let shown = json!({"record": record, "last": options});
+        let (options, top, judge) = (RATINGS.len(), self.top, self.judge.clone());
+        let shown = json!({"record": record, "task": self.task});
         self.rating_form.question(vec![text], shown, move |answer| {
             let share = mean_option(&chances(answer, options)?) / (options - 1) as f32;
             let expected = share * f32::from(top.0);
