@@ -75,7 +75,8 @@ struct Fixture {
 struct FixtureRecord {
     cells: Vec<String>,
     values: Vec<i32>,
-    score: Score,
+    /// Where it stands on the scale, which starts at 1.
+    estimate: f32,
 }
 
 pub fn cases() -> Vec<Case> {
@@ -152,7 +153,7 @@ fn board() -> Result<NewBoard> {
     };
     let table =
         Table::from_json("requests", &records.iter().map(row).collect::<Result<Vec<_>>>()?)?;
-    let brief = Brief { effort: Some(0), ..Brief::new(task, scale.clone()) };
+    let brief = Brief { effort: Some(0), ..Brief::new(task, scale) };
     let mut new = NewBoard::new(
         "requests",
         brief,
@@ -160,7 +161,9 @@ fn board() -> Result<NewBoard> {
     )?;
     let mut facts = vec![Fact::Discovered(criteria.clone())];
     for (text, record) in records.iter().enumerate().map(|(at, record)| (TextNo::at(at), record)) {
-        facts.push(Fact::Rated(Rating::new(text, "given".into(), scale.level(&record.score)?)));
+        let position = record.estimate - 1.0;
+        let rating = Rating::new(text, "given".into(), Level(position.round() as u8));
+        facts.push(Fact::Rated(Rating { expected: Some(position), ..rating }));
         let values = criteria.iter().map(Criterion::key).zip(&record.values);
         facts.extend(values.map(|(criterion, &value)| Fact::Measured { text, criterion, value }));
     }

@@ -26,6 +26,7 @@ pub struct Draft {
     uploads: StashId,
     task: Option<String>,
     scale: Option<Scale>,
+    effort: Option<u8>,
     columns: ColumnChoice,
     /// They spoke of a rubric, so no board is made without one.
     pub wants_rubric: bool,
@@ -149,7 +150,8 @@ impl Turn<'_> {
         let found = intake.summary();
         if draft.wants_rubric && !draft.jury.wanted && rubric.is_none() && like.is_none() {
             self.say(wording::rubric_wanted(&found));
-        } else if let Some(brief) = brief {
+        } else if let Some(mut brief) = brief {
+            brief.effort = draft.effort.or(brief.effort);
             let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
             new.daily_budget = draft.daily_budget;
             like.map(|like| new.inherit(like)).transpose()?;
@@ -212,6 +214,7 @@ impl Draft {
             "read" | "column" | "columns" => {
                 columns.read = value.split(',').map(|name| name.trim().to_owned()).collect()
             }
+            "effort" if let Ok(effort) = value.parse() => self.effort = Some(effort),
             "id" => columns.id = Some(value.to_owned()),
             "labels" => columns.label = Some(value.to_owned()),
             "group" => columns.group = Some(value.trim_start_matches("by ").to_owned()),

@@ -38,11 +38,7 @@ pub struct NewBoard {
 impl NewBoard {
     pub fn new(name: impl Into<String>, mut brief: Brief, intake: Intake) -> Result<Self> {
         brief.task = checked_task(&brief.task)?;
-        if brief.effort.is_some_and(|effort| effort > MAX_EFFORT) {
-            return Err(Error::Invalid(format!(
-                "the effort is at most {MAX_EFFORT} comparisons for each record"
-            )));
-        }
+        checked_effort(brief.effort)?;
         let (summary, records) = (intake.summary(), intake.into_records());
         Ok(Self {
             name: name.into(),
@@ -267,6 +263,15 @@ impl Boards {
         }
         Ok(())
     }
+}
+
+pub(super) fn checked_effort(effort: Option<u8>) -> Result<Option<u8>> {
+    if effort > Some(MAX_EFFORT) {
+        return Err(Error::Invalid(format!(
+            "the effort is at most {MAX_EFFORT} comparisons for each record"
+        )));
+    }
+    Ok(effort)
 }
 
 pub(super) fn checked_task(task: &str) -> Result<String> {

@@ -355,9 +355,10 @@ fn brief_for(transaction: &mut Transaction, actions: &[Action]) -> Result<BriefN
     let board = transaction.state.board();
     let mut brief = Brief::clone(&board.brief);
     for action in actions {
-        if let Action::EditTask(edit @ EditTask { task, scale, .. }) = action {
+        if let Action::EditTask(edit @ EditTask { task, scale, effort, .. }) = action {
             brief.task = task.as_deref().map_or(Ok(brief.task), super::create::checked_task)?;
             brief.scale = scale.clone().unwrap_or(brief.scale);
+            brief.effort = super::create::checked_effort(effort.or(brief.effort))?;
             super::jury::edit_jury(&board.brief, &mut brief, edit)?;
         }
     }

@@ -219,6 +219,9 @@ pub struct EditTask {
     /// Written as `1-5`, `1-5 by 0.5`, or names from lowest to highest: `fail,pass`.
     #[schemars(with = "Option<String>")]
     pub scale: Option<super::Scale>,
+    /// Comparisons for each record. Those already made count towards it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<u8>,
     /// On a jury board, the whole of a new prompt for the judges.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub judge_prompt: Option<String>,

@@ -86,7 +86,10 @@ impl fmt::Display for Action {
                     edit.judge_prompt.iter().map(|it| format!("the judge prompt to \"{it}\""));
                 let gate =
                     edit.min_kappa.iter().map(|it| format!("the gate to a kappa above {it}"));
-                write!(f, "Change {}", task.chain(scale).chain(prompt).chain(gate).format(" and "))
+                let effort =
+                    edit.effort.iter().map(|it| format!("the effort to {it} comparisons a record"));
+                let changes = task.chain(scale).chain(effort).chain(prompt).chain(gate);
+                write!(f, "Change {}", changes.format(" and "))
             }
             Self::DropAction(drop) => write!(f, "Drop action {}", drop.number),
             Self::Refit(_) => write!(f, "Score afresh from all the evidence"),

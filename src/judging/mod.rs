@@ -23,9 +23,7 @@ pub(crate) use round::{Form, cost_of};
 pub use round::{OneOff, Question, Questions, Round};
 pub use rubric::compile_rubric;
 
-use crate::domain::{
-    Board, Criterion, Fit, Forecast, Method, Pairing, RecordId, RubricError, TextNo,
-};
+use crate::domain::{Board, Criterion, Fit, Forecast, Method, RecordId, RubricError, TextNo};
 use crate::model::{ModelError, Models, PromptError, Prompts};
 use desk::Desk;
 
@@ -48,15 +46,6 @@ pub enum Goal {
     Place { texts: Vec<TextNo>, fit: Arc<Fit>, criteria: Vec<Criterion> },
     /// Judge these texts under variants of the board's rubric.
     Audit(Vec<TextNo>),
-    /// Bring the random comparisons up to a total. Made by [`Goal::more_pairs`].
-    MorePairs { total: usize },
-}
-
-impl Goal {
-    /// `count` more random comparisons than the board has now.
-    pub fn more_pairs(board: &Board, count: usize) -> Self {
-        Self::MorePairs { total: random_comparisons(board) + count }
-    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -115,8 +104,4 @@ pub fn forecast(panel: &Panel, board: &Board, goal: &Goal) -> Result<Forecast, J
         (_, Method::Rubric) => rubric::forecast(&desk, goal),
         (_, Method::Jury) => jury::forecast(panel, board, goal),
     }
-}
-
-fn random_comparisons(board: &Board) -> usize {
-    board.evidence.comparisons.iter().filter(|pair| pair.pairing == Pairing::Random).count()
 }

@@ -2,8 +2,13 @@
 
 use serde_json::json;
 
+use crate::support::fake_judge::Asked;
 use crate::support::fake_model::Reply;
-use crate::support::team::{Team, assert_says};
+use crate::support::team::{Team, assert_says, tickets_csv};
+
+fn comparisons(team: &Team) -> usize {
+    team.model.calls().iter().filter(|call| Asked::of(call) == Some(Asked::Pair)).count()
+}
 
 impl Team {
     /// Ana proposes and approves. Returns the plan as it was shown.
@@ -124,12 +129,25 @@ async fn criteria_are_corrected_weighed_redefined_and_removed() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_new_scale_waits_for_a_yes_and_keeps_the_comparisons() {
     let team = Team::with_scored_tickets(126).await;
-    let calls = team.model.totals().calls;
+    let (calls, compared) = (team.model.totals().calls, comparisons(&team));
     assert_says(&team.say("ana", "scale 1-10").await, &["needs the model", "Go ahead?"]);
     assert_eq!(team.model.totals().calls, calls);
     assert_says(&team.say("ana", "yes").await, &["Plan 1"]);
     team.say("ana", "approve").await;
-    assert!(team.score("7") > 7.0 && team.model.totals().calls <= calls + 126);
+    assert!(team.score("7") > 7.0);
+    assert_eq!(comparisons(&team), compared);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn more_effort_adds_to_the_comparisons_already_made() {
+    let team = Team::new().await;
+    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &tickets_csv(30)).await;
+    team.say("ana", "effort 2").await;
+    team.say("ana", "yes").await;
+    assert!(comparisons(&team) <= 60);
+    team.say("ana", "effort 8").await;
+    team.say("ana", "yes").await;
+    assert!((220..=240).contains(&comparisons(&team)), "{}", comparisons(&team));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -178,7 +196,7 @@ async fn labels_measure_agreement_and_change_scores_only_by_calibration() {
     );
     team.upload("cy", "labels", "cy.csv", &file(1.0)).await;
     let report = team.upload("ben", "labels", "ben.csv", &file(1.0)).await;
-    assert_says(&report, &["MAE", "#14", "ben", "harder"]);
+    assert_says(&report, &["MAE", "#14", "ben: -0.38", "ana: +0.76"]);
     assert_eq!(team.scores(), before);
 
     assert_says(&team.say("ben", "settle 14 1").await, &["owner"]);

@@ -56,6 +56,7 @@ fn values(name: &str, schema: &Value, said: &Mentions) -> Option<Value> {
         "tokens" => among(numbers()).filter(|_| said.has(&["token"])),
         "mention" => text(LONGEST_NAME).filter(|_| said.has(&["mention", "ping"])),
         "judge_prompt" => text(LONGEST_TEXT).filter(|_| said.has(&["prompt"])),
+        "effort" => among(numbers()).filter(|_| said.has(&["effort", "comparison"])),
         "min_kappa" => among(numbers()).filter(|_| said.has(&["gate", "kappa"])),
         "criterion" if said.criteria.is_empty() => {
             one_of(said.known_criteria.iter().map(|it| &it.name))

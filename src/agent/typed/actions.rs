@@ -62,6 +62,11 @@ fn one(words: Words, known: &Vocabulary) -> Option<Action> {
     } else if let Some(rest) = words.after("gate") {
         let min_kappa = Some(parse_number(rest.only()?)?);
         Some(Action::EditTask(EditTask { min_kappa, ..EditTask::default() }))
+    } else if let Some(rest) = words.after("effort") {
+        Some(Action::EditTask(EditTask {
+            effort: Some(rest.only()?.parse().ok()?),
+            ..EditTask::default()
+        }))
     } else if words.is("calibrate") {
         Some(Action::Calibrate(Calibrate {}))
     } else if words.is("refit|rebalance") {

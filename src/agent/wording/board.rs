@@ -152,7 +152,7 @@ pub fn cautions(board: &Overview) -> Vec<String> {
     lines.extend(super::jury_cautions(board));
     lines.extend(match board.trust {
         Trust::Unchecked | Trust::Confirmed => None,
-        Trust::Unconfirmed => Some("Unconfirmed: there are too few comparisons to show that the judge is consistent. Label a few records to check it."),
+        Trust::Unconfirmed => Some("Unconfirmed: there are too few comparisons to show that the judge is consistent. Say \"effort 10\" for more, or label a few records."),
         Trust::OneSided => Some("The judge nearly always picked the same side, whatever was on it. Try another model."),
         Trust::Chance => Some("The judge's verdicts are no more consistent than coin flips. Try a clearer task or a stronger model."),
     }.map(str::to_owned));

@@ -16,7 +16,7 @@ Steer
   distribution uniform|gaussian|left-skew|right-skew|10 40 40 10
   quota 4 at most 10     order 8 above 9     calibrate     refit     finalize
   add criterion NAME: DEFINITION     remove criterion NAME     weigh NAME 2
-  redefine NAME: DEFINITION     correct 12 NAME = yes     task TEXT     scale 1-5
+  redefine NAME: DEFINITION     correct 12 NAME = yes     task TEXT     scale 1-5     effort 8
 Plans
   approve [2]     reject [2]     plans     drop step 2     make it 3     also COMMAND
   undo     restore 2     history     diff 1 3     actions     drop action 2

@@ -12,7 +12,7 @@ use self::steps::{Step, Steps};
 use super::desk::Desk;
 use super::room::Room;
 use super::round::{Questions, cost_of};
-use super::{Goal, JudgingError, Round, criteria, random_comparisons};
+use super::{Goal, JudgingError, Round, criteria};
 use crate::domain::{Cost, Criterion, Fit, Forecast, Pairing, TextNo, Trust};
 use crate::scoring::pairs::{self, PAIRS_PER_ARRIVAL_ROUND};
 use crate::scoring::{self, Basis};
@@ -24,9 +24,8 @@ pub(super) fn next_round(desk: &Desk, goal: &Goal) -> Result<Option<Round>, Judg
         if questions.is_empty() {
             continue;
         }
-        // Its scores would be withheld, and only more random pairs can clear its name.
-        let may_stop = !matches!(goal, Goal::MorePairs { .. });
-        if may_stop && matches!(job.fit().trust, Trust::OneSided | Trust::Chance) {
+        // Its scores would be withheld, so more answers would be wasted.
+        if matches!(job.fit().trust, Trust::OneSided | Trust::Chance) {
             break;
         }
         return Ok(Some(Round { name: name.clone(), stage: stage(step), questions }));
@@ -91,21 +90,17 @@ impl<'a> Job<'a> {
         let (among, criteria, stored_fit) = match goal {
             Goal::Score { among } => (among.as_deref(), discovered, None),
             Goal::Place { texts, fit, criteria } => (Some(&texts[..]), criteria, Some(&**fit)),
-            Goal::Measure(_) | Goal::Audit(_) | Goal::MorePairs { .. } => (None, discovered, None),
+            Goal::Measure(_) | Goal::Audit(_) => (None, discovered, None),
         };
         let (room, texts) = (Room::new(desk), desk.texts(among));
         let paired = texts.iter().copied().filter(|&text| room.fits_in_pair(text)).collect_vec();
-        let (purpose, steps) = match (goal, stored_fit) {
-            (Goal::MorePairs { total }, _) => {
-                let count = total.saturating_sub(random_comparisons(desk.board));
-                (format!("more {total}"), steps::to_add_pairs(desk, &paired, count))
-            }
+        let (purpose, steps) = match stored_fit {
             // An arrival that is too long must not hold up the queue, so it goes down as missing.
-            (_, Some(fit)) => {
+            Some(fit) => {
                 let purpose = format!("place {} {}", fit.estimates.len(), criteria::keys(criteria));
                 (purpose, steps::to_place(desk, &paired, fit))
             }
-            _ => {
+            None => {
                 room.check(&texts)?;
                 ("score".to_owned(), steps::to_score(desk, &texts, &paired))
             }

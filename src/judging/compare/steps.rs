@@ -89,11 +89,6 @@ pub(super) fn to_place(desk: &Desk, paired: &[TextNo], fit: &Fit) -> Steps {
     readings().chain((0..rounds).map(near)).collect()
 }
 
-pub(super) fn to_add_pairs(desk: &Desk, paired: &[TextNo], count: usize) -> Steps {
-    let count = count.min(Tally::new(desk, paired).pairs_left);
-    vec![("random".into(), Step::Random { count, explained: 0 })]
-}
-
 fn readings() -> impl Iterator<Item = (String, Step)> {
     ATTEMPTS.into_iter().enumerate().map(|(at, name)| (name.into(), Step::Read { again: at > 0 }))
 }
