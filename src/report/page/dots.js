@@ -99,7 +99,10 @@ function drawDots(context, { x, y, pitch, abreast }, palette) {
 }
 
 function drawRing(context, x, y, pitch, palette) {
-  for (const [colour, width] of [[palette.card, 4.5], [palette.ink, 2]]) {
+  for (const [colour, width] of [
+    [palette.card, 4.5],
+    [palette.ink, 2],
+  ]) {
     Object.assign(context, { strokeStyle: colour, lineWidth: width });
     context.beginPath();
     circle(context, x, y, Math.max(pitch * 0.39 + 3, 6));

@@ -2,7 +2,11 @@
 
 const STANDINGS = { won: "Above", lost: "Below", tied: "Level with" };
 
-const DECISIONS = [["Absent", ""], ["Partly", "caution"], ["Clear", "good"]];
+const DECISIONS = [
+  ["Absent", ""],
+  ["Partly", "caution"],
+  ["Clear", "good"],
+];
 const CLAIMS = {
   supported: ["Supported", "good"],
   unsupported: ["Unsupported", "bad"],
@@ -12,7 +16,8 @@ const CLAIMS = {
 
 const levelOf = (score) => scene.sheet.scores.indexOf(score);
 
-const entry = (head, words) => el("li", el(".entry", head), words && el("p", { dir: "auto" }, words));
+const entry = (head, words) =>
+  el("li", el(".entry", head), words && el("p", { dir: "auto" }, words));
 
 const entries = (title, items) => items.length > 0 && section(title, el("ul.entries", items));
 
@@ -71,7 +76,8 @@ const evidenceSpans = (text, { assessment, jury }) => [
 function checklistItem({ name, decision, claimed, corrected, note, review, quotes }) {
   const remarks = [
     corrected != null && "Corrected by a person.",
-    claimed > decision && `The judge said “${DECISIONS[claimed][0].toLowerCase()}”, which its quotes do not bear out.`,
+    claimed > decision &&
+      `The judge said “${DECISIONS[claimed][0].toLowerCase()}”, which its quotes do not bear out.`,
     review && "Waits for review.",
   ];
   return el(
@@ -84,22 +90,48 @@ function checklistItem({ name, decision, claimed, corrected, note, review, quote
 
 function traitSection({ name, score, anchor, items }) {
   const title = el("span.entry", name, el("span", score ?? "–"));
-  return section(title, anchor && el("p.anchor", anchor), el("ul.entries", items.map(checklistItem)));
+  return section(
+    title,
+    anchor && el("p.anchor", anchor),
+    el("ul.entries", items.map(checklistItem)),
+  );
 }
 
 function claimItem({ text, status, findings }) {
   const finding = ({ judge, supported, reason, source }) =>
-    el("p", el("b", judge), supported ? " finds support. " : " finds none. ", reason, source && ` (${source})`);
-  return el("li", el(".entry", el("span", { dir: "auto" }, text), badge(CLAIMS[status])), findings.map(finding));
+    el(
+      "p",
+      el("b", judge),
+      supported ? " finds support. " : " finds none. ",
+      reason,
+      source && ` (${source})`,
+    );
+  return el(
+    "li",
+    el(".entry", el("span", { dir: "auto" }, text), badge(CLAIMS[status])),
+    findings.map(finding),
+  );
 }
 
 function evidence({ actions, ratings, comparisons, assessment, jury }) {
   const rating = ({ judge, score, reason }) =>
-    opinion([judge, jury && !jury.voters.includes(judge) && el("small", " no vote")], score, reason);
+    opinion(
+      [judge, jury && !jury.voters.includes(judge) && el("small", " no vote")],
+      score,
+      reason,
+    );
   const claims = jury?.claims.filter(({ status }) => status in CLAIMS) ?? [];
   return [
-    !state.plan && entries("Bound by", actions.map((text) => entry(text))),
-    jury?.hidden && el("p.hint", "What the judges said is hidden until this record has a label, or a judge has earned a vote."),
+    !state.plan &&
+      entries(
+        "Bound by",
+        actions.map((text) => entry(text)),
+      ),
+    jury?.hidden &&
+      el(
+        "p.hint",
+        "What the judges said is hidden until this record has a label, or a judge has earned a vote.",
+      ),
     assessment?.traits.map(traitSection),
     entries(jury ? ["Votes ", jury.split && badge(CLAIMS.split)] : "Ratings", ratings.map(rating)),
     entries("Claims", claims.map(claimItem)),

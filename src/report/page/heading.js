@@ -1,9 +1,18 @@
 // The heading, and the controls around the plot.
 
 const CAUTIONS = {
-  unconfirmed: ["Unconfirmed", "There are too few comparisons to show that the judge is consistent."],
-  one_sided: ["Judge is one-sided", "It nearly always picked the same side, so scores are withheld."],
-  chance: ["Judge is no better than chance", "Its verdicts are inconsistent, so scores are withheld."],
+  unconfirmed: [
+    "Unconfirmed",
+    "There are too few comparisons to show that the judge is consistent.",
+  ],
+  one_sided: [
+    "Judge is one-sided",
+    "It nearly always picked the same side, so scores are withheld.",
+  ],
+  chance: [
+    "Judge is no better than chance",
+    "Its verdicts are inconsistent, so scores are withheld.",
+  ],
   relative: ["Relative scores", "With no ratings or labels, the scores only rank the records."],
 };
 
@@ -16,7 +25,8 @@ const DISTRIBUTIONS = [
 
 function picker(name, options, chosen, choose) {
   const onchange = ({ target }) => choose(options[target.selectedIndex][0]);
-  const option = ([value, words]) => el("option", { selected: value === chosen ? "" : null }, words);
+  const option = ([value, words]) =>
+    el("option", { selected: value === chosen ? "" : null }, words);
   return el("label", el("span", name), el("select", { key: name, onchange }, options.map(option)));
 }
 
@@ -39,11 +49,17 @@ function heading() {
   const facts = [
     name,
     models.length > 0 && `Judged by ${models.join(", ")}`,
-    agreement && `${percent(agreement.exact)} agreement with ${count(agreement.count, "random label")}`,
+    agreement &&
+      `${percent(agreement.exact)} agreement with ${count(agreement.count, "random label")}`,
   ];
   const cautions = [CAUTIONS[trust], relative && CAUTIONS.relative].filter(Boolean);
   const status = link
-    ? el("span.status", { title: `This link ends ${moment(link.expires)}` }, el("b", "Live"), el("i", "Reconnecting"))
+    ? el(
+        "span.status",
+        { title: `This link ends ${moment(link.expires)}` },
+        el("b", "Live"),
+        el("i", "Reconnecting"),
+      )
     : el("span", `Read-only copy of v${versions.length}`);
   return [
     el(
@@ -63,8 +79,18 @@ function heading() {
 function legend() {
   const present = [...scene.marks].filter(([, rows]) => rows.length);
   const chip = ([mark, rows]) =>
-    el("button.chip.plain", focusing("mark", mark), glyph(mark), MARKS[mark], el("b", number(rows.length)));
-  return el(".chips", present.map(chip), scene.base && !present.length && el("span.muted", "No score differs"));
+    el(
+      "button.chip.plain",
+      focusing("mark", mark),
+      glyph(mark),
+      MARKS[mark],
+      el("b", number(rows.length)),
+    );
+  return el(
+    ".chips",
+    present.map(chip),
+    scene.base && !present.length && el("span.muted", "No score differs"),
+  );
 }
 
 function distributionMenu() {
@@ -98,7 +124,10 @@ function veil() {
   const reveal = { key: "reveal", onclick: () => update({ veiled: false }) };
   return [
     el("h2", "Labelling these? Do that first."),
-    el("p", "Your labels decide which judges may vote, so they should be given blind. Say “review” in the conversation to label."),
+    el(
+      "p",
+      "Your labels decide which judges may vote, so they should be given blind. Say “review” in the conversation to label.",
+    ),
     el("button.chip.on", reveal, "Show the judges’ answers"),
   ];
 }
@@ -107,8 +136,13 @@ painters.push(() => {
   const { front, veiled, plan, against, version } = state;
   document.title = `${front.name} · weighin`;
   fill(byId("heading"), heading());
-  const shown = plan ? `Preview of plan ${plan}` : `${against ? `v${against} → ` : "Scores at "}v${version ?? latest()}`;
-  fill(byId("plot-bar"), !veiled && [el("h2", shown), legend(), mayPropose() && distributionMenu()]);
+  const shown = plan
+    ? `Preview of plan ${plan}`
+    : `${against ? `v${against} → ` : "Scores at "}v${version ?? latest()}`;
+  fill(
+    byId("plot-bar"),
+    !veiled && [el("h2", shown), legend(), mayPropose() && distributionMenu()],
+  );
   fill(byId("plans"), !veiled && front.plans.map(planBanner));
   fill(byId("veil"), veiled && veil()).hidden = !veiled;
 });

@@ -11,7 +11,11 @@ function scorePicker(row) {
     return el("button.chip", { key: `propose:${level}`, onclick, "aria-pressed": own }, score);
   };
   if (scores.length <= MOST_SCORE_BUTTONS) return el(".chips.even", scores.map(button));
-  const select = el("select", { "aria-label": "Score" }, scores.map((score) => el("option", score)));
+  const select = el(
+    "select",
+    { "aria-label": "Score" },
+    scores.map((score) => el("option", score)),
+  );
   select.selectedIndex = levels[row] ?? 0;
   const onclick = () => proposeScore(row, select.selectedIndex);
   return el(".chips", select, el("button.chip", { key: "propose", onclick }, "Propose"));
@@ -43,7 +47,10 @@ function recordDetails(row, grounds) {
     (context ?? group) && el("p.context", { dir: "auto" }, context ?? group),
     text && el("blockquote", { dir: "auto" }, marked(text, spans)),
     mayPropose() && section("Propose a score", scorePicker(row)),
-    entries("Labels", given.map(({ by, score, note }) => opinion(by.name, score, note))),
+    entries(
+      "Labels",
+      given.map(({ by, score, note }) => opinion(by.name, score, note)),
+    ),
     grounds && evidence(grounds),
   ];
 }
@@ -74,9 +81,15 @@ function boardDetails() {
     ? "Choose a record, a criterion or a rule to see how they connect. Drag a dot to another score to propose it."
     : "Choose a record, a criterion or a rule to see how they connect.";
   return [
-    entries("What the scores mean", descriptions.toSorted((a, b) => b.lowest - a.lowest).map(description)),
+    entries(
+      "What the scores mean",
+      descriptions.toSorted((a, b) => b.lowest - a.lowest).map(description),
+    ),
     entries("Without a score", withheld.map(unscored)),
-    entries("Actions in force", actions.map((text) => entry(text))),
+    entries(
+      "Actions in force",
+      actions.map((text) => entry(text)),
+    ),
     !state.veiled && entries("History", state.front.versions.toReversed().map(versionItem)),
     el("p.hint", state.veiled ? "Choose a record to read it." : hint),
   ];

@@ -67,7 +67,10 @@ function ruleItem({ level, text, matches, agreeing }, index) {
       `button.item.${scene.related.rule(index) ? "lit" : ""}`,
       focusing("rule", text),
       scoreTag(scene.sheet, level),
-      el("span.name", words.map((part, at) => (at % 2 ? el("span.muted", part) : part))),
+      el(
+        "span.name",
+        words.map((part, at) => (at % 2 ? el("span.muted", part) : part)),
+      ),
       el("span.figure", { title: tally }, `${number(agreeing)}/${number(matches)}`),
     ),
     inFocus("rule", text) && el(".more", el("p", tally)),
@@ -75,7 +78,8 @@ function ruleItem({ level, text, matches, agreeing }, index) {
 }
 
 function judgeItem({ name, passed, labels, accuracy }) {
-  const record = accuracy == null ? "No labels yet" : `${percent(accuracy)} of ${count(labels, "label")}`;
+  const record =
+    accuracy == null ? "No labels yet" : `${percent(accuracy)} of ${count(labels, "label")}`;
   return el(
     "li.item",
     el("span.name", name, el("small", record)),
@@ -93,7 +97,10 @@ painters.push(({ rearranged, changed }) => {
     ["Judges", judges.map(judgeItem)],
   ].filter(([, items]) => items.length);
   const lists = byId("lists");
-  fill(lists, parts.map(([title, items]) => section(title, el("ul", items))));
+  fill(
+    lists,
+    parts.map(([title, items]) => section(title, el("ul", items))),
+  );
   const scrolls = lists.scrollHeight > lists.clientHeight;
   if (scrolls && changed("row") && state.row != null) {
     keepInSight([...lists.querySelectorAll(".lit")].at(-1));

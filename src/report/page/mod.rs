@@ -8,8 +8,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
-static STYLE: LazyLock<Inline> =
-    LazyLock::new(|| Inline::new(&[include_str!("frame.css"), include_str!("parts.css")]));
+static STYLE: LazyLock<Inline> = LazyLock::new(|| {
+    Inline::new(&[
+        include_str!("frame.css"),
+        include_str!("parts.css"),
+        include_str!("plot.css"),
+        include_str!("records.css"),
+    ])
+});
 
 /// The files share one scope, and each uses only those before it.
 static SCRIPT: LazyLock<Inline> = LazyLock::new(|| {

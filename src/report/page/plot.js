@@ -31,7 +31,8 @@ function drawPlot() {
   const { layout, from, palette, drag } = plot;
   if (!layout) return;
   const left = from ? Math.max(0, 1 - (performance.now() - plot.since) / GLIDE_MILLIS) ** 3 : 0;
-  const between = (axis) => layout[axis].map((to, row) => to + ((from[axis][row] ?? to) - to) * left);
+  const between = (axis) =>
+    layout[axis].map((to, row) => to + ((from[axis][row] ?? to) - to) * left);
   const drawn = (plot.drawn = left ? { ...layout, x: between("x"), y: between("y") } : layout);
   if (left) requestDraw();
 

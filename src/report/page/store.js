@@ -42,7 +42,8 @@ function update(changes) {
 
   const key = document.activeElement?.dataset.key;
   for (const paint of painters) paint({ changed, rearranged });
-  if (key) document.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  if (key)
+    document.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
 
 const inFocus = (kind, which) => state.focus?.kind === kind && state.focus.which === which;

@@ -74,7 +74,8 @@ function paintRows() {
     inSight.map((row, index) => tableRow(row, first + index)),
     !listed.length && el("p.empty", "No record matches."),
   );
-  if (inSight.includes(state.row)) rowsBox.setAttribute("aria-activedescendant", `row-${state.row}`);
+  if (inSight.includes(state.row))
+    rowsBox.setAttribute("aria-activedescendant", `row-${state.row}`);
   else rowsBox.removeAttribute("aria-activedescendant");
 }
 
@@ -98,7 +99,10 @@ painters.push(({ changed }) => {
   if (changed("focus", "query", "order")) rowsBox.scrollTop = 0;
   if (changed("row", "ownPlan")) scrollToChosen();
   if (changed("records")) {
-    const longest = scene.rows.reduce((most, row) => Math.max(most, state.records[row].id.length), 3);
+    const longest = scene.rows.reduce(
+      (most, row) => Math.max(most, state.records[row].id.length),
+      3,
+    );
     const widestScore = Math.max(...scene.sheet.scores.map((score) => String(score).length), 4);
     byId("table").style.setProperty("--id-chars", Math.min(longest, 16));
     byId("table").style.setProperty("--score-chars", Math.min(widestScore, 12));
