@@ -161,8 +161,8 @@ async fn a_rubric_boards_quotes_are_marked_to_the_letter() {
     browser.open(&link_to(&server.rest, &board).await).await;
 
     let quotes = [
-        "School should start later, and I’m “sure” of it.",
-        "Our survey found that 84 students sleep badly.",
+        "School should start later, and I’m “sure” of it",
+        "Our survey found that 84 students sleep badly",
     ];
     browser.click("#rows .row", "e5").await;
     browser.sees("#inspector", "which its quotes do not bear out").await;
@@ -200,7 +200,7 @@ async fn a_jury_board_opens_blind_and_then_marks_claims_and_split_votes() {
     let label = |id: usize| json!({"id": format!("a{id}."), "score": (["fail", "pass"][id % 2])});
     let (records, labels): (Vec<_>, Vec<_>) =
         ((0..=40).map(record).collect(), (0..40).map(label).collect());
-    let new = json!({"method": "jury", "task": "accuracy", "records": records, "labels": labels, "start": true});
+    let new = json!({"method": "jury", "task": "accuracy", "scale": "fail,pass", "records": records, "labels": labels, "start": true});
     let board = server.rest.scored_board(new).await;
     let mut browser = Browser::start().await;
     browser.open(&link_to(&server.rest, &board).await).await;
