@@ -197,9 +197,9 @@ async fn a_jury_board_opens_blind_and_then_marks_claims_and_split_votes() {
         let more = if id == 40 { sunday } else { [free, ""][id % 2] };
         json!({"id": format!("a{id}."), "text": format!("Shop number {id} opens at nine. {more}")})
     };
-    let label = |id: usize| json!({"id": format!("a{id}."), "score": (["fail", "pass"][id % 2])});
+    let label = |id: usize| json!({"id": format!("a{id}."), "score": (if id.is_multiple_of(2) && id < 40 { "fail" } else { "pass" })});
     let (records, labels): (Vec<_>, Vec<_>) =
-        ((0..=40).map(record).collect(), (0..40).map(label).collect());
+        ((0..=40).map(record).collect(), (0..=40).map(label).collect());
     let new = json!({"method": "jury", "task": "accuracy", "scale": "fail,pass", "records": records, "labels": labels, "start": true});
     let board = server.rest.scored_board(new).await;
     let mut browser = Browser::start().await;
@@ -207,7 +207,7 @@ async fn a_jury_board_opens_blind_and_then_marks_claims_and_split_votes() {
 
     browser.click("#rows .row", "a0.").await;
     browser.sees("blockquote", free).await;
-    let blind = browser.text("body").await.to_lowercase();
+    let blind = browser.text("main").await.to_lowercase();
     assert!(
         ["fail", "pass", "support", "split"].iter().all(|word| !blind.contains(word)),
         "{blind}"

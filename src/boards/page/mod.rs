@@ -132,7 +132,8 @@ impl Boards {
             let joined = joined.filter(|plan| plan.status.is_open() && plan.by == visit.visitor);
             let earlier = joined.as_ref().map_or(&[][..], |plan| plan.proposal.actions());
             let proposal = Proposal::Actions(gesture.change.after(earlier));
-            match joined {
+            let jobs = state.head.counts.jobs;
+            let number = match joined {
                 Some(plan) => self.replace(transaction, plan, &visit.visitor, proposal),
                 None if state.head.open_plans.len() >= MOST_WAITING => {
                     Err(Error::Conflict(format!(
@@ -140,7 +141,14 @@ impl Boards {
                     )))
                 }
                 None => self.draft(transaction, &visit.visitor, proposal),
+            }?;
+            // A small job would start unasked, and a link may spend nothing.
+            if transaction.state.head.counts.jobs > jobs {
+                return Err(Error::Conflict(
+                    "that needs the model, so ask for it in the conversation".to_owned(),
+                ));
             }
+            Ok(number)
         })
     }
 
