@@ -65,7 +65,7 @@ impl Shop {
             r#"[targets.shop]
             purpose = "Answers questions about orders"
             audience = "Customers"
-            url = "{}/ask"
+            url = "{}/chat/completions"
             body = {{ input = {{ message = "{{{{question}}}}" }} }}
             answer_path = "reply.0.text"
             secret_env = "SHOP_KEY"
