@@ -117,7 +117,13 @@ kinds!(
 
 /// Whether a reply waits for a yes or a no.
 pub fn is_question(reply: &Reply) -> bool {
-    !reply.private && !matches!(reply.topic, None | Some(Topic::Record(_)))
+    fn waits(topic: &Topic) -> bool {
+        match topic {
+            Topic::Within { topic, .. } => waits(topic),
+            topic => !matches!(topic, Topic::Record(_)),
+        }
+    }
+    !reply.private && reply.topic.as_ref().is_some_and(waits)
 }
 
 impl Waiting {

@@ -47,7 +47,8 @@ pub fn welcome() -> Reply {
     Reply::text(
         "Send me a file of texts (CSV, XLSX, JSON, or a ZIP of documents) and say what to score, \
          as in \"score these 1-4 for urgency\". For records that are still to come, say \
-         \"start a queue scoring tickets 1-4 for urgency\".",
+         \"start a queue scoring tickets 1-4 for urgency\". To test an AI application, say \
+         \"targets\", then \"test NAME\".",
     )
 }
 

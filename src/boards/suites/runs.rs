@@ -179,11 +179,11 @@ impl Boards {
     fn run_board(&self, id: &BoardId, frozen: &Frozen, rubric: &JuryRubric) -> Result<NewBoard> {
         let state = self.state(id)?;
         let name = format!("{}, run {}, {}", state.head.name, frozen.run.number, rubric.name());
-        let mut new = NewBoard::new(name, rubric.brief(), frozen.intake())?;
+        let by_claims = rubric.brief().jury.by_claims();
+        let mut new = NewBoard::new(name, rubric.brief(), frozen.intake(by_claims))?;
         if let Some(earlier) = self.last_trial(&state, frozen.run.number, rubric)? {
             self.rely_on(&Actor::operator(), &mut new, &earlier)?;
         }
-        let by_claims = new.brief.jury.by_claims();
         new.knowledge = if by_claims { self.knowledge_of(id, &frozen.suite)? } else { Vec::new() };
         Ok(new)
     }
@@ -288,10 +288,13 @@ impl Frozen {
         self.replied().filter_map(failed).collect()
     }
 
-    /// Judges read the answer, with its question as context. The traits are there for conditions.
-    fn intake(&self) -> Intake {
+    /// Judges read the answer with its question, and for accuracy its citations. The traits are
+    /// there for conditions.
+    fn intake(&self, by_claims: bool) -> Intake {
         let names = QUESTION_COLUMNS.into_iter().chain(["answer", "citations"]).map(str::to_owned);
-        let (read, context) = (vec![QUESTION_COLUMNS.len()], Some(1));
+        let cited = by_claims && self.answered().any(|(_, reply)| reply.citations.is_some());
+        let read = (QUESTION_COLUMNS.len()..).take(1 + usize::from(cited)).collect();
+        let context = QUESTION_COLUMNS.iter().position(|&name| name == "question");
         let columns =
             Columns { names: names.collect(), id: Some(0), read, context, ..Columns::default() };
         let record = |(question, reply): (&SuiteQuestion, &TargetReply)| {

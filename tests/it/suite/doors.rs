@@ -163,7 +163,7 @@ async fn a_suite_is_built_and_run_over_rest() {
     assert_eq!(rest.call(Method::POST, &format!("{board}/records"), Some(records)).await.0, 409);
 
     let token = rest.post("/v1/tokens", json!({"name": "other", "role": "propose"})).await;
-    let other = rest.with_token(token["token"].as_str().unwrap());
+    let other = rest.with_token(token["secret"].as_str().unwrap());
     for part in ["", "/runs", "/runs/1", "/comparison", "/export?table=replies"] {
         assert_eq!(other.call(Method::GET, &format!("{path}{part}"), None).await.0, 404, "{part}");
     }
