@@ -136,3 +136,26 @@ async fn a_rubric_is_locked_edited_and_audited_over_rest() {
         rest.call(Method::POST, &format!("{board}/rubric"), Some(json!({"rubric": bundle}))).await;
     assert_eq!((status / 100, &problem["code"]), (4, &json!("bundle_tampered")));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_embedded_model_cites_the_records_own_sentences_even_with_random_weights() {
+    let weights = crate::embedded::tiny_model();
+    let config = format!("[models.tiny]\nembedded = true\nmodel = {:?}", weights.path());
+    let binary = Binary::offline().configured(&config).set("WEIGHIN_MODEL", "tiny");
+    let item =
+        |name, evidence| json!({"name": name, "definition": "It is good.", "evidence": evidence});
+    let checklist =
+        [item("A", "local_quote"), item("B", "span_level"), item("C", "global_diagnostic")];
+    let rubric = json!({"scale": "1-4", "traits": [{"name": "All", "weight": 1, "anchors": [], "checklist": checklist}]});
+    let bundle = weighin::domain::Bundle::lock(serde_json::from_value(rubric).unwrap()).unwrap();
+    binary.write("bundle.json", json!(bundle).to_string());
+    binary.write("essays.csv", "id,essay\n1,\"School starts early.\n\nBuses are cold. We sleep badly.\"\n2,Start later please.\n");
+
+    let scored = binary.run(&[&SCORE[..], &["bundle.json", "--yes"]].concat()).await.json();
+    assert!(
+        scored["scores"].as_array().unwrap().iter().all(|it| it["score"].is_number()),
+        "{scored}"
+    );
+    let evidence = &binary.run(&["audit", "--json"]).await.json()["evidence"];
+    assert_eq!([&evidence["verified"], &evidence["quotes"], &evidence["lowered"]], [7, 7, 0]);
+}
