@@ -26,6 +26,8 @@ const QUOTED_WORDS: usize = 6;
 /// Without limits the embedded model writes until its context is full.
 const SMALL_TRAITS: usize = 5;
 const SMALL_ITEMS: usize = 3;
+const SMALL_NAME_CHARS: usize = 40;
+const SMALL_LINE_CHARS: usize = 200;
 
 /// The board's labelled records are shown as examples, as far as there is room.
 pub fn compile_rubric(
@@ -222,7 +224,11 @@ fn examples(board: &Board, count: usize) -> Vec<Example> {
 }
 
 fn schema(scale: &Scale, small: bool) -> Schema {
-    let words = json!({"type": "string"});
+    let text = |most: usize| match small {
+        true => json!({"type": "string", "maxLength": most}),
+        false => json!({"type": "string"}),
+    };
+    let (name, words) = (text(SMALL_NAME_CHARS), text(SMALL_LINE_CHARS));
     let object = |fields: Value| json!({"type": "object", "properties": fields});
     let list = |items: Value, least: usize, most: usize| match small {
         true => json!({"type": "array", "items": items, "minItems": least, "maxItems": most}),
@@ -230,8 +236,8 @@ fn schema(scale: &Scale, small: bool) -> Schema {
     };
     let scores = scale.levels().rev().map(|level| scale.score(level).to_string()).collect_vec();
     let anchor = json!({"score": {"type": "string", "enum": scores}, "description": words});
-    let mut item = json!({"name": words, "definition": words});
-    let mut fields = json!({"name": words});
+    let mut item = json!({"name": name, "definition": words});
+    let mut fields = json!({"name": name});
     if !small {
         item["evidence"] = json!({"type": "string", "enum": EvidenceType::ALL});
         item["cues_for"] = list(words.clone(), 0, MAX_CUES);

@@ -43,9 +43,11 @@ pub fn tokens(text: &str) -> Vec<Token> {
                 other => other,
             };
             let wordy = sign.is_alphanumeric() && !stands_alone(sign);
+            let accents =
+                |last: &Token| is_combining_mark(sign) && last.is_word() && last.bytes.end >= at;
             match tokens.last_mut() {
                 _ if sign.is_whitespace() => {}
-                Some(last) if is_combining_mark(sign) || (wordy && in_word) => {
+                Some(last) if accents(last) || (wordy && in_word) => {
                     last.folded.push(sign);
                     last.bytes.end = end;
                     continue;
