@@ -97,12 +97,14 @@ impl Turn<'_> {
 
     fn cancel(&mut self, job: JobNo, overview: &Overview) -> Result<()> {
         self.boards.cancel_job(self.actor, &overview.id, job)?;
-        if !overview
-            .jobs
-            .iter()
-            .any(|view| view.job.number == job && matches!(view.job.purpose, Purpose::Plan { .. }))
-        {
-            self.say(Reply::text("Nothing more will be spent. Say \"start\" when you are ready."));
+        let cancelled = overview.jobs.iter().find(|view| view.job.number == job);
+        match cancelled.map(|view| view.job.purpose) {
+            Some(Purpose::Plan { .. }) => {}
+            Some(Purpose::Run { run }) => {
+                self.say(Reply::text(format!("Run {run} is cancelled. Say \"run\" for a new one.")))
+            }
+            _ => self
+                .say(Reply::text("Nothing more will be spent. Say \"start\" when you are ready.")),
         }
         Ok(())
     }

@@ -10,6 +10,7 @@ pub use self::command::{SuiteCommand, SuiteRequest};
 use super::command::{Command, Decision, Request};
 use super::conversation::{Cue, Turn};
 use super::typed::{self, Vocabulary};
+use super::upkeep::Upkeep;
 use super::{Attachment, Message, Reply, SuitePart, Topic, wording};
 use crate::boards::{Error, Replacement, Result, Revision};
 use crate::domain::*;
@@ -75,6 +76,11 @@ impl Turn<'_> {
         addressed: bool,
     ) -> Result<()> {
         let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
+        let scale = fail_or_pass();
+        let command = typed::parse(text, &Vocabulary { scale: &scale, has_record: &|_| false });
+        if let Some(board) = self.board_confirmed(command.as_ref()) {
+            return self.pass_on(&board, message, cue).await;
+        }
         if let Some((board, rest)) = self.board_named(text)? {
             return self
                 .pass_on(&board, &Message { text: rest.to_owned(), ..message.clone() }, cue)
@@ -92,8 +98,6 @@ impl Turn<'_> {
         {
             return self.perform_on_suite(command, cue).await;
         }
-        let scale = fail_or_pass();
-        let command = typed::parse(text, &Vocabulary { scale: &scale, has_record: &|_| false });
         if let Some(board) = within::answered(cue, command.as_ref(), text) {
             return self.pass_on(board, message, cue).await;
         }
@@ -107,6 +111,8 @@ impl Turn<'_> {
             }
             Some(
                 command @ (Command::SetApprover { .. }
+                | Command::Upkeep(Upkeep::EraseBoard {})
+                | Command::Suggest(Upkeep::EraseBoard {})
                 | Command::Request(
                     Request::ShowPlans { .. } | Request::ShowHistory {} | Request::Undo { .. },
                 )),

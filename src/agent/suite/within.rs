@@ -5,7 +5,7 @@
 
 use std::mem::take;
 
-use crate::agent::command::{Command, Request};
+use crate::agent::command::{Command, Decision, Request};
 use crate::agent::conversation::{Conversation, Cue, Turn};
 use crate::agent::typed::{self, Vocabulary};
 use crate::agent::{Message, Reply, Topic, wording};
@@ -30,6 +30,17 @@ impl Turn<'_> {
             None => self.rubric_board(numbered.map(|it| it.0), numbered.map_or(name, |it| it.1))?,
         };
         Ok(board.map(|board| (board, rest.trim())))
+    }
+
+    /// The board that has just asked for a confirmation, if this is one. So erasing a run's board
+    /// is never taken for erasing the suite. Any other message lets the question lapse.
+    pub(super) fn board_confirmed(&mut self, command: Option<&Command>) -> Option<BoardId> {
+        let asking = self.conversation.within.iter_mut().find(|it| it.suggested.is_some())?;
+        if matches!(command, Some(Command::Upkeep(_) | Command::Decide(Decision::Yes))) {
+            return asking.board.clone();
+        }
+        asking.suggested = None;
+        None
     }
 
     pub(super) fn rubric_board(&self, run: Option<RunNo>, rubric: &str) -> Result<Option<BoardId>> {
@@ -114,14 +125,14 @@ impl Turn<'_> {
     }
 
     fn relay(&mut self, mut turn: Turn) -> Result<()> {
-        let board = turn.board()?;
-        match turn.catch_up() {
-            Err(Error::NoBoard(_)) => {
+        let board = match (turn.catch_up(), turn.conversation.board.clone()) {
+            // The board has been erased.
+            (Err(Error::NoBoard(_)), _) | (_, None) => {
                 self.replies.append(&mut turn.replies);
                 return Ok(());
             }
-            caught_up => caught_up?,
-        }
+            (caught_up, Some(board)) => caught_up.map(|()| board)?,
+        };
         let mut heading = None;
         if !turn.replies.is_empty() {
             heading = Some(self.boards.overview(self.actor, &board)?.name);

@@ -5,6 +5,7 @@
 
 mod asking;
 mod comparison;
+mod estimate;
 mod export;
 mod plans;
 mod results;

@@ -263,6 +263,17 @@ async fn the_boards_of_runs_are_shared_and_erased_with_their_suite() {
     assert_says(&team.say("ben", "results").await, &["0 of 1 pass", "2 withheld"]);
 
     assert_eq!(team.boards().list(&Actor::operator()).unwrap().len(), 2);
-    team.boards().delete(&member("ana"), &team.board()).unwrap();
+    team.say("ana", "run").await;
+    assert_says(&team.say("ana", "no").await, &["Run 2 is cancelled"]);
+    team.say("ana", "run").await;
+    assert_says(&team.say("ana", "yes").await, &["Run 2 of shop"]);
+
+    // Confirming the erasure of one run's board leaves the suite.
+    let asked = team.send(message("ana", "accuracy: erase board")).await;
+    let (_, confirmation) = asked[0].buttons[0].command.split_once(": ").unwrap();
+    team.say("ana", confirmation).await;
+    assert_says(&team.say("ana", "results").await, &["the rubric's board was erased"]);
+    let asked = team.send(message("ana", "erase board")).await;
+    team.say("ana", &asked[0].buttons[0].command).await;
     assert!(team.boards().list(&Actor::operator()).unwrap().is_empty());
 }
