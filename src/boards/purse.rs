@@ -23,11 +23,19 @@ pub(super) enum Meter {
 /// The meters with calls in flight. Each is stored with those calls counted at their dearest,
 /// so that a killed process cannot lead to spending past a cap.
 #[derive(Default)]
-pub(super) struct Meters(Mutex<HashMap<Meter, Tally>>);
+pub(super) struct Meters {
+    tallies: Mutex<Tallies>,
+    /// Held while the disk is written, which `tallies` never is.
+    saving: Mutex<()>,
+}
+
+type Tallies = HashMap<Meter, Tally>;
 
 struct Tally {
     spent: Cost,
     reserved: Vec<Cost>,
+    /// What a killed process would leave.
+    saved: Cost,
 }
 
 /// The cache and the budget for one question.
@@ -63,7 +71,7 @@ impl Boards {
     }
 
     pub(super) fn spent(&self, meter: &Meter) -> Result<Cost> {
-        match self.meters.0.lock().get(meter) {
+        match self.meters.tallies.lock().get(meter) {
             Some(tally) => Ok(tally.spent),
             None => stored(&self.store, meter),
         }
@@ -71,6 +79,10 @@ impl Boards {
 }
 
 impl Ledger for Purse {
+    fn owner(&self) -> u64 {
+        Digest::of([self.board.as_str()]).seed()
+    }
+
     fn recall(&self, key: Digest) -> Option<Answer> {
         logged(self.boards.store.recall(key, &self.board, &self.about).map_err(Into::into))
             .flatten()
@@ -89,19 +101,25 @@ impl Ledger for Purse {
         });
         // A call that cannot be recorded is not made.
         refusal
+            .and_then(|refusal| self.save().map(|()| refusal))
             .unwrap_or_else(|error| Some(error.to_string()))
             .map_or(Ok(()), |cause| Err(OverBudget(cause)))
     }
 
     fn settle(&self, reserved: Cost, spent: Cost) {
-        logged(self.update(|tallies| {
+        let mut is_last = false;
+        let settled = self.update(|tallies| {
             self.each(tallies, |tally| {
                 if let Some(index) = tally.reserved.iter().position(|&held| held == reserved) {
                     tally.reserved.swap_remove(index);
                 }
                 tally.spent += spent;
+                is_last |= tally.reserved.is_empty();
             })
-        }));
+        });
+        // While the stored reservation covers the call, the next save will do.
+        let is_dearer = spent.tokens() > reserved.tokens() || spent.dollars > reserved.dollars;
+        logged(settled.and_then(|()| if is_last || is_dearer { self.save() } else { Ok(()) }));
     }
 
     fn remember(&self, key: Digest, answer: &Answer) {
@@ -115,32 +133,47 @@ impl Ledger for Purse {
 }
 
 impl Purse {
-    fn update<T>(&self, update: impl FnOnce(&mut HashMap<Meter, Tally>) -> T) -> Result<T> {
-        let store = &self.boards.store;
-        let mut tallies = self.boards.meters.0.lock();
+    fn update<T>(&self, update: impl FnOnce(&mut Tallies) -> T) -> Result<T> {
+        let mut tallies = self.boards.meters.tallies.lock();
         for (meter, _) in &self.meters {
             if !tallies.contains_key(meter) {
-                tallies.insert(
-                    meter.clone(),
-                    Tally { spent: stored(store, meter)?, reserved: Vec::new() },
-                );
+                let spent = stored(&self.boards.store, meter)?;
+                tallies.insert(meter.clone(), Tally { spent, reserved: Vec::new(), saved: spent });
             }
         }
-        let result = update(&mut tallies);
-        let mut batch = Batch::default();
-        for (meter, _) in &self.meters {
-            batch.put(&meter.key(), &tallies[meter].at_most());
-        }
-        store.apply(batch)?;
-        tallies.retain(|_, tally| !tally.reserved.is_empty());
-        drop(tallies);
-        block_in_place(|| store.flush())?;
-        Ok(result)
+        Ok(update(&mut tallies))
     }
 
-    fn each(&self, tallies: &mut HashMap<Meter, Tally>, change: impl Fn(&mut Tally)) {
+    /// Writes every meter that has changed, so the calls that queue behind one write share the next.
+    fn save(&self) -> Result<()> {
+        let Meters { tallies, saving } = &*self.boards.meters;
+        block_in_place(|| {
+            let _saving = saving.lock();
+            let changed: Vec<_> = tallies
+                .lock()
+                .iter()
+                .filter(|(_, tally)| !tally.is_saved())
+                .map(|(meter, tally)| (meter.clone(), tally.at_most()))
+                .collect();
+            if !changed.is_empty() {
+                let mut batch = Batch::default();
+                for (meter, cost) in &changed {
+                    batch.put(&meter.key(), cost);
+                }
+                self.boards.store.save(batch)?;
+            }
+            let mut tallies = tallies.lock();
+            for (meter, cost) in changed {
+                tallies.entry(meter).and_modify(|tally| tally.saved = cost);
+            }
+            tallies.retain(|_, tally| !(tally.reserved.is_empty() && tally.is_saved()));
+            Ok(())
+        })
+    }
+
+    fn each(&self, tallies: &mut Tallies, mut change: impl FnMut(&mut Tally)) {
         for (meter, _) in &self.meters {
-            tallies.get_mut(meter).map(&change);
+            tallies.get_mut(meter).map(&mut change);
         }
     }
 }
@@ -148,6 +181,10 @@ impl Purse {
 impl Tally {
     fn at_most(&self) -> Cost {
         self.spent + self.reserved.iter().copied().sum()
+    }
+
+    fn is_saved(&self) -> bool {
+        self.saved == self.at_most()
     }
 }
 
