@@ -18,6 +18,8 @@ use crate::model::{ModelError, Urgency};
 use crate::store::Head;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+/// A round no larger than this may go ahead of other jobs' calls.
+const MOST_AWAITED_QUESTIONS: usize = 32;
 
 /// The jobs that have a task in this process.
 #[derive(Default)]
@@ -168,7 +170,9 @@ impl Boards {
         // More than the models admit at once, so that a free slot never waits for this loop.
         let mut window =
             models.values().map(|model| model.profile().concurrency * 3 / 2).sum::<usize>().max(1);
-        let urgency = if job.cap.is_none() { Urgency::Interactive } else { Urgency::Bulk };
+        // A job that began without a yes may be large too, such as a file of arrivals.
+        let is_awaited = job.cap.is_none() && questions.len() <= MOST_AWAITED_QUESTIONS;
+        let urgency = if is_awaited { Urgency::Interactive } else { Urgency::Bulk };
 
         let mut unasked: VecDeque<usize> = (0..questions.len()).collect();
         let mut answers: Vec<Option<Vec<Fact>>> = vec![None; questions.len()];

@@ -240,7 +240,7 @@ impl Model {
         Caller { ledger, urgency }: Caller<'_>,
     ) -> Result<Result<Reply, Fault>, OverBudget> {
         let Shared { profile, backend, gate, usage, experience, .. } = &*self.0;
-        let permit = gate.enter(urgency, std::ptr::from_ref(ledger).addr()).await;
+        let permit = gate.enter(urgency, ledger.owner()).await;
         let input = generous_tokens(&backend.prompt_text(attempt));
         let reserved =
             profile.cost_of_call(Tokens { input, cached: 0, output: attempt.room.into() });

@@ -41,8 +41,8 @@ struct State {
     slow: Duration,
     best_pace: f64,
     interactive: VecDeque<Waiter>,
-    /// A queue for each job, served in turn.
-    bulk: VecDeque<(usize, VecDeque<Waiter>)>,
+    /// A queue for each owner, served in turn.
+    bulk: VecDeque<(u64, VecDeque<Waiter>)>,
 }
 
 type Waiter = oneshot::Sender<Permit>;
@@ -66,9 +66,9 @@ impl Gate {
         })))
     }
 
-    pub async fn enter(&self, urgency: Urgency, job: usize) -> Permit {
+    pub async fn enter(&self, urgency: Urgency, owner: u64) -> Permit {
         let (waiter, admitted) = oneshot::channel();
-        lock(&self.0).enqueue(urgency, job, waiter);
+        lock(&self.0).enqueue(urgency, owner, waiter);
         admit(&self.0);
         admitted.await.expect("the gate outlives those who wait at it")
     }
@@ -122,13 +122,13 @@ fn admit(shared: &Arc<Mutex<State>>) {
 }
 
 impl State {
-    fn enqueue(&mut self, urgency: Urgency, job: usize, waiter: Waiter) {
+    fn enqueue(&mut self, urgency: Urgency, owner: u64, waiter: Waiter) {
         if urgency == Urgency::Interactive {
             self.interactive.push_back(waiter);
-        } else if let Some((_, queue)) = self.bulk.iter_mut().find(|(owner, _)| *owner == job) {
+        } else if let Some((_, queue)) = self.bulk.iter_mut().find(|(other, _)| *other == owner) {
             queue.push_back(waiter);
         } else {
-            self.bulk.push_back((job, [waiter].into()));
+            self.bulk.push_back((owner, [waiter].into()));
         }
     }
 
@@ -139,10 +139,10 @@ impl State {
         if self.in_flight >= self.limit as usize {
             return None;
         }
-        let (job, mut queue) = self.bulk.pop_front()?;
+        let (owner, mut queue) = self.bulk.pop_front()?;
         let waiter = queue.pop_front();
         if !queue.is_empty() {
-            self.bulk.push_back((job, queue));
+            self.bulk.push_back((owner, queue));
         }
         waiter
     }

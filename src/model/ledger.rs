@@ -7,8 +7,12 @@ use super::Answer;
 use super::gate::lock;
 use crate::domain::{Cost, Digest};
 
-/// One ledger stands for one job: models share their capacity evenly between ledgers.
 pub trait Ledger: Send + Sync {
+    /// Whose calls these are. A model's capacity is shared evenly between owners.
+    fn owner(&self) -> u64 {
+        0
+    }
+
     fn recall(&self, key: Digest) -> Option<Answer>;
     /// Called before each attempt.
     fn reserve(&self, at_most: Cost) -> Result<(), OverBudget>;

@@ -26,6 +26,7 @@ mod relevance;
 mod rest;
 mod rest_delivery;
 mod rubric;
+mod sharing;
 mod spending;
 mod steering;
 mod suite;
