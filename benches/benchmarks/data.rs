@@ -29,6 +29,7 @@ pub const MOVIES: Source =
 pub const DL19: Source = Source { name: "trec-dl19-gpt4o-pairs", levels: &[1.0, 2.0, 3.0] };
 pub const DL21: Source = Source { name: "trec-dl21-9llm-ratings", levels: &[0.0, 1.0, 2.0, 3.0] };
 pub const CEBAB: Source = Source { name: "cebab-stars-6llm", levels: &[1.0, 1.5, 2.5, 3.5, 4.5] };
+pub const ASAP: Source = Source { name: "asap-set1", levels: &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0] };
 pub const TRIAGE: Source = Source { name: "triage", levels: &[1.0, 2.0, 3.0, 4.0] };
 
 pub struct DataSet {

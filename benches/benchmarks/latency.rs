@@ -1,5 +1,6 @@
 //! How long one added record waits for its score, with a real store and a model server on loopback.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -41,14 +42,9 @@ async fn measure(records: usize, seed: u64) -> Result<f64> {
     let judge = FakeJudge::new().or(|_| unreachable!("only the method's prompts are asked"));
     let model = FakeModel::start(move |call| judge(call).after(CALL)).await;
     let (folder, actor) = (tempfile::tempdir()?, &Actor::operator());
-    let open = || {
-        Boards::open(folder.path(), model.model().into(), Prompts::built_in(), Spending::default())
-    };
-    let (new, facts) = judged_board(records, seed)?;
-    let id = &open()?.create(actor, new)?;
-    add_evidence(&Store::open(folder.path())?, id, facts)?;
+    let id = &store_judged_board(folder.path(), &model, records, seed)?;
 
-    let boards = open()?;
+    let boards = open(folder.path(), &model)?;
     let job = boards.overview(actor, id)?.jobs[0].job.number;
     boards.start_job(actor, id, job, Start::default())?;
     boards.wait_until_idle(actor, id).await?;
@@ -75,6 +71,22 @@ async fn measure(records: usize, seed: u64) -> Result<f64> {
     Ok(slowest)
 }
 
+/// Stores a board whose job waits for a yes, and has its evidence already.
+pub fn store_judged_board(
+    folder: &Path,
+    model: &FakeModel,
+    records: usize,
+    seed: u64,
+) -> Result<BoardId> {
+    let (new, facts) = judged_board(records, seed)?;
+    let id = open(folder, model)?.create(&Actor::operator(), new)?;
+    let store = Store::open(folder)?;
+    let mut transaction = store.edit(&store.load(&id)?.context("the board was stored")?);
+    transaction.add_facts(BriefNo(0), facts)?;
+    transaction.commit()?;
+    Ok(id)
+}
+
 /// A board, and the simulated evidence that scoring it would have gathered.
 fn judged_board(records: usize, seed: u64) -> Result<(NewBoard, Vec<Fact>)> {
     let mut simulation = ESSAYS.of_size(records).board(seed);
@@ -91,9 +103,6 @@ fn judged_board(records: usize, seed: u64) -> Result<(NewBoard, Vec<Fact>)> {
     Ok((new, board.evidence.carried_over(true, true)))
 }
 
-fn add_evidence(store: &Store, id: &BoardId, facts: Vec<Fact>) -> Result<()> {
-    let mut transaction = store.edit(&store.load(id)?.context("the board was stored")?);
-    transaction.add_facts(BriefNo(0), facts)?;
-    transaction.commit()?;
-    Ok(())
+fn open(folder: &Path, model: &FakeModel) -> Result<Boards> {
+    Ok(Boards::open(folder, model.model().into(), Prompts::built_in(), Spending::default())?)
 }

@@ -6,19 +6,30 @@ mod data;
 mod effort;
 mod gate;
 mod latency;
+#[path = "../../tests/it/rubric/marker.rs"]
+#[allow(dead_code)]
+mod marker;
 mod maths;
 mod mean;
 mod options;
+#[path = "../../tests/it/jury/panel.rs"]
+mod panel;
 mod paper;
 mod recorded;
 mod rules;
 mod sample;
 mod simulation;
 mod solver;
+mod speed;
+// The tests use more of these than the benchmarks do.
 #[path = "../../tests/it/support"]
+#[allow(dead_code)]
 mod support {
+    pub mod binary;
     pub mod fake_judge;
     pub mod fake_model;
+    pub mod rest;
+    pub mod team;
 }
 mod table;
 mod timing;
@@ -66,12 +77,28 @@ enum Benchmark {
     Solver,
     /// The CPU time of fitting, solving and rules, up to 100,000 records
     Maths,
+    /// Every benchmark below, each of which drives the real binary
+    Speed,
+    /// Tokens for 500 ASAP essays, against the Attune paper's method
+    Tokens,
+    /// The estimate before a job, against the tokens used
+    Estimates,
+    /// Plan previews over REST, up to 100,000 records
+    Previews,
+    /// Time and memory for 100,000 records with 500,000 imported comparisons
+    Import,
+    /// Keeping a model server busy
+    Busy,
+    /// Reads over REST while 100,000 records are scored
+    Reads,
+    /// Every other feature by CLI, REST and chat, on a small and a large board
+    Features,
 }
 
 impl Benchmark {
     fn run(self, options: &Options) -> anyhow::Result<()> {
         match self {
-            Self::All => all(options),
+            Self::All => each_after(self, options),
             Self::Movies => recorded::movies(options),
             Self::Relevance => recorded::relevance(options),
             Self::Paper => effort::against_paper(options),
@@ -84,12 +111,21 @@ impl Benchmark {
             Self::Rules => rules::run(options),
             Self::Solver => solver::run(options),
             Self::Maths => maths::run(options),
+            Self::Speed => each_after(self, options),
+            Self::Tokens => speed::run(speed::tokens::run(options)),
+            Self::Estimates => speed::run(speed::estimates::run(options)),
+            Self::Previews => speed::run(speed::previews::run(options)),
+            Self::Import => speed::run(speed::import::run(options)),
+            Self::Busy => speed::run(speed::busy::run(options)),
+            Self::Reads => speed::run(speed::reads::run(options)),
+            Self::Features => speed::run(speed::features::run(options)),
         }
     }
 }
 
-fn all(options: &Options) -> anyhow::Result<()> {
-    for &benchmark in Benchmark::value_variants().iter().filter(|&&it| it != Benchmark::All) {
+fn each_after(group: Benchmark, options: &Options) -> anyhow::Result<()> {
+    let after = Benchmark::value_variants().iter().skip_while(|&&it| it != group).skip(1);
+    for &benchmark in after.filter(|&&it| it != Benchmark::Speed) {
         let name = benchmark.to_possible_value().expect("no benchmark is hidden");
         println!("\n# {}", name.get_name());
         match benchmark.run(options) {

@@ -14,6 +14,9 @@ pub struct Options {
     /// How many seeds to average over, in place of each benchmark's own number
     #[arg(long, global = true, value_parser = clap::value_parser!(u64).range(1..))]
     draws: Option<u64>,
+    /// The weighin binary to drive, in place of the one built with the benchmarks
+    #[arg(long, global = true, value_name = "FILE")]
+    pub binary: Option<PathBuf>,
 }
 
 /// Something that a benchmark needs is not here. `all` skips that benchmark.

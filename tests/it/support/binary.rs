@@ -3,7 +3,7 @@
 // Each test module uses a different part of it.
 #![allow(dead_code)]
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use tempfile::TempDir;
@@ -20,6 +20,7 @@ pub const TOKEN: &str = "the-operator's-token";
 const NO_SERVER: &str = "http://127.0.0.1:1/v1";
 
 pub struct Binary {
+    pub program: PathBuf,
     /// The working folder, which also holds the data folder, `data`.
     pub folder: TempDir,
     pub environment: Vec<(String, String)>,
@@ -69,11 +70,11 @@ impl Binary {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        self.command_of(WEIGHIN, arguments)
+        self.command_of(&self.program, arguments)
     }
 
-    fn command_of(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program);
+    fn command_of(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program.as_ref());
         command.args(arguments).current_dir(self.folder.path()).kill_on_drop(true).env_clear();
         command.env("HOME", self.folder.path()).envs(self.environment.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -106,7 +107,8 @@ impl Binary {
     /// As [`Binary::serve`], from a shell that has run `set_up`.
     pub async fn serve_after(&self, set_up: &str) -> Server {
         let script = format!("{set_up}; exec \"$0\" serve --listen 127.0.0.1:0");
-        self.listening(self.command_of("/bin/sh", &["-c", &script, WEIGHIN])).await
+        self.listening(self.command_of("/bin/sh", &["-c", &script, self.program.to_str().unwrap()]))
+            .await
     }
 
     async fn listening(&self, mut command: Command) -> Server {
@@ -130,11 +132,15 @@ impl Binary {
 
     fn calling(model_url: &str) -> Self {
         assert!(model_url.starts_with("http://127.0.0.1:"), "{model_url}");
-        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
-            .set("WEIGHIN_DATA_DIR", "data")
-            .set("WEIGHIN_API_TOKEN", TOKEN)
-            .set("WEIGHIN_MODEL", "fake")
-            .set("OPENAI_BASE_URL", model_url)
+        Self {
+            program: WEIGHIN.into(),
+            folder: tempfile::tempdir().unwrap(),
+            environment: Vec::new(),
+        }
+        .set("WEIGHIN_DATA_DIR", "data")
+        .set("WEIGHIN_API_TOKEN", TOKEN)
+        .set("WEIGHIN_MODEL", "fake")
+        .set("OPENAI_BASE_URL", model_url)
     }
 }
 

@@ -140,7 +140,7 @@ impl Call {
         message.and_then(|message| message["content"].as_str()).unwrap_or_default()
     }
 
-    fn input_tokens(&self) -> u64 {
+    pub fn input_tokens(&self) -> u64 {
         let messages: u64 = self.messages().iter().map(message_tokens).sum();
         messages + tokens(&self.body["tools"]) + tokens(self.schema())
     }
