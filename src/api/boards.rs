@@ -113,19 +113,23 @@ pub fn routes() -> ApiRouter<App> {
             "/v1/boards",
             get_with(list, |route| route.summary("List your boards")).post_with(create, |route| {
                 route.summary("Make a board").description(
-                    "A multipart form takes the same fields, with the records as `file`, and `rubric`, `comparisons`, `ratings`, \
-                     `labels`, `contexts` and `knowledge` as files. The reply is 202 while the estimate waits for a yes.",
+                    "A multipart form takes the same fields, with the records as `file`, and \
+                     `rubric`, `comparisons`, `ratings`, `labels`, `contexts` and `knowledge` as \
+                     files. The reply is 202 while the estimate waits for a yes.",
                 )
             }),
         )
         .api_route(
             "/v1/boards/{id}",
-            get_with(show, |route| route.summary("See how a board stands")).delete_with(delete, |route| route.summary("Erase a board")),
+            get_with(show, |route| route.summary("See how a board stands"))
+                .delete_with(delete, |route| route.summary("Erase a board")),
         )
         .api_route(
             "/v1/boards/{id}/approvers/{actor}",
-            put_with(set_approver::<true>, |route| route.summary("Share a board with a person or a token"))
-                .delete_with(set_approver::<false>, |route| route.summary("Stop sharing a board")),
+            put_with(set_approver::<true>, |route| {
+                route.summary("Share a board with a person or a token")
+            })
+            .delete_with(set_approver::<false>, |route| route.summary("Stop sharing a board")),
         )
 }
 

@@ -15,12 +15,13 @@ use super::extract::SECURITY;
 use super::idempotency::{KEY_HEADER, MAX_KEY_BYTES};
 use super::problem::Problem;
 
-const DESCRIPTION: &str = "Scores text with language models, and lets people steer the scores. \
-    A list that has more gives a `next_cursor`. Every error is an RFC 9457 problem with a stable `code`.";
+const DESCRIPTION: &str = "Scores text with language models, and lets people steer the scores. A \
+    list that has more gives a `next_cursor`. Every error is an RFC 9457 problem with a stable \
+    `code`.";
 
 /// The page is one file, and the browser lets it reach nothing but this server.
-const PAGE_POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
-    img-src data:; connect-src 'self'; frame-ancestors 'none'";
+const PAGE_POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src \
+    'unsafe-inline'; img-src data:; connect-src 'self'; frame-ancestors 'none'";
 
 /// Adds `/openapi.json` and `/docs` to the routes that they describe.
 pub fn serve_with(routes: ApiRouter<App>) -> Router<App> {
@@ -62,7 +63,8 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
         parameters.push(json!({
             "in": "header",
             "name": KEY_HEADER,
-            "description": "A repeat with the same key, within 24 hours, changes nothing and gets the first reply.",
+            "description": "A repeat with the same key, within 24 hours, changes nothing and gets \
+                the first reply.",
             "schema": {"type": "string", "minLength": 1, "maxLength": MAX_KEY_BYTES},
         }));
         operation["parameters"] = parameters.into();

@@ -51,8 +51,9 @@ fn document(route: TransformOperation) -> TransformOperation {
     let mut route = route
         .summary("List what has happened on a board, or follow it")
         .description(
-            "With `Accept: text/event-stream` the reply is a stream of server-sent events, each named by its \
-             `type`, with `progress` events between them. `Last-Event-ID` resumes a stream with nothing missed.",
+            "With `Accept: text/event-stream` the reply is a stream of server-sent events, each \
+             named by its `type`, with `progress` events between them. `Last-Event-ID` resumes a \
+             stream with nothing missed.",
         )
         .response::<200, Json<Events>>();
     let responses = &mut route.inner_mut().responses.get_or_insert_default().responses;

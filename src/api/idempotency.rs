@@ -95,17 +95,20 @@ fn replay(earlier: Earlier) -> Result<Response> {
         Earlier::Done { body: None, .. } => (
             StatusCode::CONFLICT,
             "already_done",
-            "this request was carried out. Its reply is not kept, because it held a secret, was very large, or was about something since erased",
+            "this request was carried out. Its reply is not kept, because it held a secret, was \
+             very large, or was about something since erased",
         ),
         Earlier::Interrupted => (
             StatusCode::CONFLICT,
             "outcome_unknown",
-            "the server failed during this request. Check whether it took effect, and if not, send it with a new key",
+            "the server failed during this request. Check whether it took effect, and if not, \
+             send it with a new key",
         ),
         Earlier::OtherRequest => (
             StatusCode::UNPROCESSABLE_ENTITY,
             "key_reused",
-            "this Idempotency-Key was used for a different request. Give each request a key of its own",
+            "this Idempotency-Key was used for a different request. Give each request a key of \
+             its own",
         ),
     };
     Err(Problem::new(status, code, detail))

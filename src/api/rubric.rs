@@ -68,7 +68,9 @@ pub fn routes() -> ApiRouter<App> {
         )
         .api_route(
             "/v1/boards/{id}/rubric/review",
-            get_with(review, |route| route.summary("List the checklist items that no quote grounds")),
+            get_with(review, |route| {
+                route.summary("List the checklist items that no quote grounds")
+            }),
         )
         .api_route(
             "/v1/boards/{id}/audit",
@@ -76,7 +78,8 @@ pub fn routes() -> ApiRouter<App> {
                 request_audit,
                 |route| {
                     route.summary("Audit a board").description(
-                        "The reply is 202 while some parts need a model. Start its `job` to add them.",
+                        "The reply is 202 while some parts need a model. Start its `job` to add \
+                         them.",
                     )
                 },
             ),

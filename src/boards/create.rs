@@ -156,7 +156,11 @@ impl Boards {
             && new.comparisons.is_empty()
             && new.ratings.is_empty()
         {
-            return Err(Error::Invalid("offline, there is nothing to score from. Give comparisons or ratings, or let a model be called".to_owned()));
+            return Err(Error::Invalid(
+                "offline, there is nothing to score from. Give comparisons or ratings, or let a \
+                 model be called"
+                    .to_owned(),
+            ));
         }
         // A budget is a yes in advance.
         if new.daily_budget.is_some() && actor.role < Role::Approve {

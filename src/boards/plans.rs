@@ -312,7 +312,8 @@ impl<S: Clone> Revision<S> {
     pub(super) fn applied_to(self, plan: PlanNo, steps: &[S]) -> Result<Vec<S>> {
         if steps.is_empty() {
             return Err(Error::Conflict(format!(
-                "plan {plan} has no steps of that kind to edit. Other changes need a plan of their own"
+                "plan {plan} has no steps of that kind to edit. Other changes need a plan of \
+                 their own"
             )));
         }
         let mut steps: Vec<Option<S>> = steps.iter().cloned().map(Some).collect();

@@ -42,7 +42,9 @@ impl Boards {
             || name.starts_with('.')
         {
             return Err(Error::Invalid(
-                "a token's name is 1 to 64 letters, digits, dots, dashes or underscores, and starts with no dot".to_owned(),
+                "a token's name is 1 to 64 letters, digits, dots, dashes or underscores, and \
+                 starts with no dot"
+                    .to_owned(),
             ));
         }
         let secret = new_secret();

@@ -28,7 +28,8 @@ Examples:
   weighin chat --task \"How urgent is this ticket?\" --scale 1-4 --daily-budget 2
   weighin chat              reopens the latest board";
 
-const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     rubric FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
+const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     \
+    rubric FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
 
 #[derive(Args)]
 pub struct Options {

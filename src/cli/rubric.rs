@@ -43,7 +43,8 @@ pub async fn lock(client: &Client, id: &BoardId, yes: bool) -> anyhow::Result<()
     note(wording::rubric(&proposed).text);
     if !yes && !terminal::confirmed("Lock this rubric?")? {
         bail!(
-            "no record was scored. Pass --yes to accept the rubric, or edit it: weighin chat --board {id}"
+            "no record was scored. Pass --yes to accept the rubric, or edit it: weighin chat \
+             --board {id}"
         );
     }
     client.post::<Value>(&format!("/v1/plans/{id}-{plan}/approve"), json!({})).await.map(drop)

@@ -154,7 +154,8 @@ impl Run {
             let Some(job) = standing.jobs.last() else { return Ok(()) };
             match &job.state {
                 JobState::Paused { cause } => bail!(
-                    "scoring stopped: {cause}. The answers so far are kept, so running this again pays only for the rest"
+                    "scoring stopped: {cause}. The answers so far are kept, so running this again \
+                     pays only for the rest"
                 ),
                 JobState::Running => bail!(
                     "scoring stopped, because the store cannot be written or the server is stopping"

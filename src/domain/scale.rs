@@ -96,7 +96,8 @@ enum ScaleSpec {
 #[derive(Debug, thiserror::Error, PartialEq)]
 pub enum ScaleError {
     #[error(
-        "\"{0}\" is not a scale. Write one as 1-5, \"1-5 by 0.5\", A-F, or names from lowest to highest: fail,pass"
+        "\"{0}\" is not a scale. Write one as 1-5, \"1-5 by 0.5\", A-F, or names from lowest to \
+         highest: fail,pass"
     )]
     Unreadable(String),
     #[error("a scale needs at least two scores, lowest first, as in 1-5")]

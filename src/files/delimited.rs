@@ -154,7 +154,8 @@ impl<'a> Splitter<'a> {
 
     fn unclosed(&self) -> Fault {
         Fault::invalid(format!(
-            "row {} opens a quote that is not closed. Close it, and double any quote inside the cell (\"\")",
+            "row {} opens a quote that is not closed. Close it, and double any quote inside the \
+             cell (\"\")",
             self.row
         ))
     }

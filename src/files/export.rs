@@ -201,8 +201,17 @@ fn delimited<'a>(
         writer.write_record(None::<&[u8]>)?;
     }
     let notes = [
-        altered.map(|cell| format!("Excel turns {cell} into a number when it opens this file. XLSX keeps it as text.")),
-        (overlong > 0).then(|| format!("Texts too long for a cell in Excel: {overlong}. They are whole in this file, but use XLSX to open them there.")),
+        altered.map(|cell| {
+            format!(
+                "Excel turns {cell} into a number when it opens this file. XLSX keeps it as text."
+            )
+        }),
+        (overlong > 0).then(|| {
+            format!(
+                "Texts too long for a cell in Excel: {overlong}. They are whole in this file, but \
+                 use XLSX to open them there."
+            )
+        }),
     ];
     Ok(Export { bytes: writer.into_inner()?, notes: notes.into_iter().flatten().collect() })
 }

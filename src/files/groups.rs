@@ -43,7 +43,8 @@ pub(super) fn two_tables(
     if tables[0].headers == tables[1].headers {
         let other = &tables[0].name;
         return Err(tables[1].invalid(format!(
-            "it has the same columns as {other}. Send one table at a time, or the records with a table of their groups' contexts"
+            "it has the same columns as {other}. Send one table at a time, or the records with a \
+             table of their groups' contexts"
         )));
     }
     Ok(Some(tables))
@@ -74,7 +75,8 @@ pub(super) fn join(
         return Ok(());
     };
     Err(table.invalid(format!(
-        "the group {} in row {} is new, and has no context. Give it in a column {}, or in a second file",
+        "the group {} in row {} is new, and has no context. Give it in a column {}, or in a \
+         second file",
         quoted(row.cell(group)),
         row.number,
         quoted(&table.headers[context])

@@ -209,7 +209,8 @@ fn check_widths(names: &Line, lines: &[Line]) -> Result<(), Fault> {
         return Ok(());
     }
     Err(Fault::invalid(format!(
-        "too many cells in {}: the header in row {} has {named}. Put quotes around text that holds the separator",
+        "too many cells in {}: the header in row {} has {named}. Put quotes around text that \
+         holds the separator",
         rows(&shifted),
         names.number
     )))

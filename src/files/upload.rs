@@ -83,7 +83,8 @@ impl Upload {
             [b'%', b'P', b'D', b'F', b'-', ..] => Ok(Content::Pdf),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => packed(Archive::open(&self.bytes)?),
             [0xD0, 0xCF, 0x11, 0xE0, ..] => Err(Fault::unsupported(
-                "this is an old or password-protected Office file. Save it as .xlsx or .docx, with no password",
+                "this is an old or password-protected Office file. Save it as .xlsx or .docx, \
+                 with no password",
             )),
             bytes => plain(decode(bytes)),
         }
@@ -112,12 +113,14 @@ fn plain(text: Cow<str>) -> Result<Content, Fault> {
     let controls = start.chars().filter(|c| c.is_ascii_control() && !"\t\n\r\x1b".contains(*c));
     if controls.count() > 2 + start.chars().count() / 25 {
         Err(Fault::unsupported(
-            "this is not a table or a document. Send CSV, TSV, XLSX, JSON, JSON Lines, DOCX, PDF, ZIP or UTF-8 text",
+            "this is not a table or a document. Send CSV, TSV, XLSX, JSON, JSON Lines, DOCX, PDF, \
+             ZIP or UTF-8 text",
         ))
     } else if markup && ["<!doctype html", "<html", "<head>"].iter().any(|tag| start.contains(tag))
     {
         Err(Fault::unsupported(
-            "this is a web page, perhaps a login page saved in place of the file. Download the file itself",
+            "this is a web page, perhaps a login page saved in place of the file. Download the \
+             file itself",
         ))
     } else if start.starts_with("<?xml") || start.starts_with("{\\rtf") {
         Err(Fault::unsupported("XML and RTF are not read. Save it as .csv, .xlsx or .docx"))

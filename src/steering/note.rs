@@ -82,12 +82,14 @@ impl fmt::Display for Note {
             Self::TighterQuota { earlier, action } => {
                 write!(
                     f,
-                    "Action {earlier}, \"{action}\", is tighter and still holds. Drop it to loosen the quota."
+                    "Action {earlier}, \"{action}\", is tighter and still holds. Drop it to \
+                     loosen the quota."
                 )
             }
             Self::DistributionMissed { wanted, reached } => write!(
                 f,
-                "Ties or other actions keep the distribution at {} records, lowest score first, not {}.",
+                "Ties or other actions keep the distribution at {} records, lowest score first, \
+                 not {}.",
                 reached.iter().format("/"),
                 wanted.iter().format("/")
             ),
@@ -96,7 +98,8 @@ impl fmt::Display for Note {
             }
             Self::LostCriterion { step, action, criterion } => write!(
                 f,
-                "Action {step}, \"{action}\", uses {criterion}. Without that criterion, the part that uses it has no effect."
+                "Action {step}, \"{action}\", uses {criterion}. Without that criterion, the part \
+                 that uses it has no effect."
             ),
             Self::Outdated { step, action } => {
                 write!(
@@ -106,7 +109,8 @@ impl fmt::Display for Note {
             }
             Self::OneWay { corrections, up } => write!(
                 f,
-                "The last {corrections} corrections all {} a score. Label a few records and calibrate to move the whole scale.",
+                "The last {corrections} corrections all {} a score. Label a few records and \
+                 calibrate to move the whole scale.",
                 if *up { "raised" } else { "lowered" }
             ),
             Self::Similar { record, records } => {
@@ -139,7 +143,8 @@ impl fmt::Display for Rebalance {
         let (broken, arrivals) = (self.broken.iter().format(" and action "), self.arrivals);
         write!(
             f,
-            "With {arrivals} more arrived, the scores no longer meet action {broken}. Refit to rebalance them."
+            "With {arrivals} more arrived, the scores no longer meet action {broken}. Refit to \
+             rebalance them."
         )
     }
 }

@@ -45,7 +45,8 @@ pub enum StoreError {
     )]
     Held { folder: PathBuf, process: String },
     #[error(
-        "{holder} holds data in format {found}, and this weighin reads format {FORMAT}. Upgrade weighin"
+        "{holder} holds data in format {found}, and this weighin reads format {FORMAT}. Upgrade \
+         weighin"
     )]
     Format { holder: String, found: String },
     #[error(

@@ -100,7 +100,8 @@ pub fn written(
         if drafts.len() < count as usize {
             let what = if is_for_questions(edit) { "questions" } else { "personas" };
             notes.push(format!(
-                "the model wrote {} of the {count} {what}: in {TRIES} tries, it repeated itself or gave no usable answer",
+                "the model wrote {} of the {count} {what}: in {TRIES} tries, it repeated itself \
+                 or gave no usable answer",
                 drafts.len()
             ));
         }

@@ -14,9 +14,11 @@ use super::command::{Command, Decision, Request};
 use crate::boards::{Order, Replacement, Revision};
 use crate::domain::{Cap, JobNo, PlanNo, RecordId, Scale, Score, VersionNo, parse_number};
 
-const YES: &str = "yes|y|ok|okay|yep|yes please|go|go ahead|do it|lgtm|confirm|👍|✅|:+1 :|:thumbsup :|:white_check_mark :";
+const YES: &str = "yes|y|ok|okay|yep|yes please|go|go ahead|do it|lgtm|confirm|👍|✅|:+1 \
+    :|:thumbsup :|:white_check_mark :";
 const NO: &str = "no|n|nope|no thanks|👎|❌|:-1 :";
-const NOT_YET: &str = "not yet|wait|hold on|don't approve|don't approve yet|don’t approve|don’t approve yet|do not approve|do not approve yet";
+const NOT_YET: &str = "not yet|wait|hold on|don't approve|don't approve yet|don’t approve|don’t \
+    approve yet|do not approve|do not approve yet";
 pub const TRIAL_RECORDS: u32 = 20;
 
 /// What the board has, which tells `pin 12 4` from a sentence that starts with "pin".

@@ -254,7 +254,8 @@ mod tests {
         };
         assert_eq!(
             parse(
-                "generate 20 brief and detailed questions in English, Brazilian Portuguese about refunds in cash",
+                "generate 20 brief and detailed questions in English, Brazilian Portuguese about \
+                 refunds in cash",
                 &[]
             ),
             Some(SuiteCommand::Propose(vec![SuiteEdit::GenerateQuestions(wanted)]))

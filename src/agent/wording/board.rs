@@ -91,7 +91,11 @@ pub fn job(board: &Overview, job: &Job) -> Reply {
 pub fn estimate(board: &Overview, job: &Job) -> String {
     let mut lines = vec![format!("Scale {}. {}", board.scale, forecast(&job.forecast))];
     if board.embedded_model && job.forecast.seconds > LONG_SECONDS {
-        lines.push("The built-in model is slow. A model server would be faster and better: set OPENAI_BASE_URL or OPENAI_API_KEY.".to_owned());
+        lines.push(
+            "The built-in model is slow. A model server would be faster and better: set \
+             OPENAI_BASE_URL or OPENAI_API_KEY."
+                .to_owned(),
+        );
     }
     lines.join("\n")
 }
@@ -150,14 +154,30 @@ pub fn cautions(board: &Overview) -> Vec<String> {
         .map(|group| format!("{} unscored: {}.", count(group.count, "record"), group.reason))
         .collect_vec();
     lines.extend(super::jury_cautions(board));
-    lines.extend(match board.trust {
-        Trust::Unchecked | Trust::Confirmed => None,
-        Trust::Unconfirmed => Some("Unconfirmed: there are too few comparisons to show that the judge is consistent. Say \"effort 10\" for more, or label a few records."),
-        Trust::OneSided => Some("The judge nearly always picked the same side, whatever was on it. Try another model."),
-        Trust::Chance => Some("The judge's verdicts are no more consistent than coin flips. Try a clearer task or a stronger model."),
-    }.map(str::to_owned));
+    lines.extend(
+        match board.trust {
+            Trust::Unchecked | Trust::Confirmed => None,
+            Trust::Unconfirmed => Some(
+                "Unconfirmed: there are too few comparisons to show that the judge is consistent. \
+                 Say \"effort 10\" for more, or label a few records.",
+            ),
+            Trust::OneSided => Some(
+                "The judge nearly always picked the same side, whatever was on it. Try another \
+                 model.",
+            ),
+            Trust::Chance => Some(
+                "The judge's verdicts are no more consistent than coin flips. Try a clearer task \
+                 or a stronger model.",
+            ),
+        }
+        .map(str::to_owned),
+    );
     if board.relative && board.distribution.iter().any(|group| group.count > 0) {
-        lines.push("The scores are relative: with no ratings or labels, they only rank the records against each other.".to_owned());
+        lines.push(
+            "The scores are relative: with no ratings or labels, they only rank the records \
+             against each other."
+                .to_owned(),
+        );
     }
     if let Some(cause) = &board.missing_cause {
         lines.push(format!(

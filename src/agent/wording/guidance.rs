@@ -76,14 +76,16 @@ pub fn refusal(error: &Error) -> Reply {
 
 pub fn typed_commands_only() -> Reply {
     Reply::text(
-        "That is not a command I know, and this board is offline, so no model can read it. Say \"help\" for the commands.",
+        "That is not a command I know, and this board is offline, so no model can read it. Say \
+         \"help\" for the commands.",
     )
 }
 
 pub fn not_understood(last_refusal: Option<&str>) -> String {
     let cause = last_refusal.map(|cause| format!(" {}", sentence(cause))).unwrap_or_default();
     format!(
-        "I could not turn that into a plan.{cause} Say which records should change and to what, or say \"help\" for typed commands."
+        "I could not turn that into a plan.{cause} Say which records should change and to what, \
+         or say \"help\" for typed commands."
     )
 }
 

@@ -27,7 +27,8 @@ pub fn judges(board: &Overview) -> Reply {
 
 pub fn judge_prompt(prompt: &str) -> Reply {
     Reply::text(format!(
-        "The judges are told:\n\n{prompt}\n\nTo change it, say \"judge prompt:\" and the whole new text."
+        "The judges are told:\n\n{prompt}\n\nTo change it, say \"judge prompt:\" and the whole \
+         new text."
     ))
 }
 
@@ -79,7 +80,10 @@ fn jury_lines(board: &Overview, most: usize) -> Vec<String> {
     }
     let relied_on = board.judges.iter().filter_map(|judge| judge.relied_on.as_ref()).unique();
     lines.extend(relied_on.map(|earlier| {
-        format!("It relies on board {earlier}'s labels: the same judges under the same rubric, on other records.")
+        format!(
+            "It relies on board {earlier}'s labels: the same judges under the same rubric, on \
+             other records."
+        )
     }));
     let wanted = jury.labels_at_next_trial.saturating_sub(jury.labels);
     lines.extend(match (jury.cheapest.as_slice(), wanted) {

@@ -33,7 +33,11 @@ pub fn agreement(report: &LabelReport) -> Reply {
         report.agreement_on_picked.iter().map(|agreement| figures(agreement, "picked label")),
     );
     if report.agreement.is_none() {
-        lines.push("No scored record has a label drawn at random, so this says little of the whole board. Say \"review\" to give some.".to_owned());
+        lines.push(
+            "No scored record has a label drawn at random, so this says little of the whole \
+             board. Say \"review\" to give some."
+                .to_owned(),
+        );
     }
     let mut section = |heading: &str, items: Vec<String>| {
         if !items.is_empty() {
@@ -83,7 +87,10 @@ pub fn export(report: &LabelReport) -> Reply {
 pub fn differing_labels(report: &LabelReport) -> Option<String> {
     let records = count(report.differing, "record");
     (report.differing > 0).then(|| {
-        format!("For {records}, people's label differs from the score. \"calibrate\" applies the labels.")
+        format!(
+            "For {records}, people's label differs from the score. \"calibrate\" applies the \
+             labels."
+        )
     })
 }
 

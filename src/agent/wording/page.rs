@@ -15,7 +15,8 @@ pub fn link_terms(link: &Link) -> String {
         minutes => count((minutes + 30) / 60, "hour"),
     };
     let may = if link.proposes { "read this board and propose changes" } else { "read this board" };
-    let local = "It works only on the machine that weighin runs on. To share it, set page.public_url in the configuration.";
+    let local = "It works only on the machine that weighin runs on. To share it, set \
+        page.public_url in the configuration.";
     let terms = format!(
         "For {left}, anyone with this link can {may}. Say \"close page\" to end it sooner."
     );

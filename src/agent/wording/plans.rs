@@ -57,7 +57,8 @@ pub fn settled(plan: &PlanView) -> Reply {
                 .and_then(agreement_change)
                 .map_or_else(String::new, |line| line + " ");
             format!(
-                "Plan {number} applied as v{version}, approved by {}. {agreement}Say \"undo\" to go back.",
+                "Plan {number} applied as v{version}, approved by {}. {agreement}Say \"undo\" to \
+                 go back.",
                 settled_by.name
             )
         }

@@ -77,7 +77,8 @@ pub fn on_hold(job: JobNo, until: Awaited, cause: &str, waiting: u32) -> Reply {
     let way_on = match until {
         Awaited::Model => "I will keep trying, and say when the model is back.",
         Awaited::Budget => {
-            "They go ahead when the day changes (00:00 UTC), or once you raise it, as in \"budget $5\"."
+            "They go ahead when the day changes (00:00 UTC), or once you raise it, as in \"budget \
+             $5\"."
         }
     };
     let (cause, waiting) = (sentence(cause), count(waiting, "record"));

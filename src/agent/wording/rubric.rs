@@ -34,7 +34,8 @@ pub(super) fn rubric_lines(rubric: &Rubric) -> Vec<String> {
 
 pub fn rubric_wanted(found: &str) -> Reply {
     Reply::text(format!(
-        "{found}\nSend the rubric as a file, or paste it after \"rubric:\". To score without one, say \"no rubric\"."
+        "{found}\nSend the rubric as a file, or paste it after \"rubric:\". To score without one, \
+         say \"no rubric\"."
     ))
 }
 
@@ -142,7 +143,8 @@ pub fn audit(audit: &Audit) -> Reply {
 
 pub fn audit_estimate(estimate: &Forecast) -> String {
     format!(
-        "The rest of the audit judges a sample again: with no checklist, and with the rubric reversed and paraphrased. {}",
+        "The rest of the audit judges a sample again: with no checklist, and with the rubric \
+         reversed and paraphrased. {}",
         super::board::forecast(estimate)
     )
 }

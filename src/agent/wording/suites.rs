@@ -40,7 +40,8 @@ pub fn suite_help() -> Reply {
 
 pub fn suite(suite: &SuiteView) -> Reply {
     let next = if suite.questions.is_empty() && suite.personas.is_empty() {
-        "Next: \"probe\" to check the connection, then \"generate personas\", or send a table of questions."
+        "Next: \"probe\" to check the connection, then \"generate personas\", or send a table of \
+         questions."
     } else if suite.questions.is_empty() {
         "Next: \"generate questions\", or send a table of them."
     } else if suite.rubrics.is_empty() {
@@ -76,7 +77,8 @@ pub fn targets(targets: &[TargetInfo]) -> Reply {
     };
     list(
         targets.iter().map(line),
-        "No target is configured. The operator names each in a [targets.NAME] table of the configuration.",
+        "No target is configured. The operator names each in a [targets.NAME] table of the \
+         configuration.",
     )
 }
 

@@ -99,7 +99,8 @@ fn compare([old, new]: [&Frozen; 2], [old_marks, new_marks]: [&[Marks]; 2]) -> R
         let (comparison, remarked) = by_rubric(name, &pairs, [before, after]);
         if !remarked.is_empty() {
             notes.push(format!(
-                "for {name}, the same answer was judged differently, which is not counted as worse or better: #{}",
+                "for {name}, the same answer was judged differently, which is not counted as \
+                 worse or better: #{}",
                 remarked.iter().join(", #")
             ));
         }

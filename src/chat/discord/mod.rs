@@ -237,7 +237,8 @@ fn failure(error: serenity::Error) -> Failure {
     match (status(&error), code(&error), error) {
         // What is owed waits for a good token.
         (Some(401), ..) => Failure::passing(
-            "Discord rejects DISCORD_TOKEN. Copy a new one from the developer portal: Bot, Reset Token.",
+            "Discord rejects DISCORD_TOKEN. Copy a new one from the developer portal: Bot, Reset \
+             Token.",
         ),
         (_, Some(NO_ACCESS | NO_PERMISSION), _) => Failure::Refused(
             "I lack a permission in this channel. \"weighin doctor\" lists those I need."

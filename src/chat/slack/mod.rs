@@ -212,18 +212,25 @@ fn refusal(code: &str) -> Failure {
     let answered = format!("Slack answered {code}.");
     match code {
         // What is owed waits for a good token.
-        "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "account_inactive" | "not_allowed_token_type" => {
-            Failure::passing(format!("Slack rejects the token ({code}). The bot token (xoxb-…) is under OAuth & \
-                 Permissions, and the app token (xapp-…) under Basic Information."))
-        }
+        "invalid_auth"
+        | "not_authed"
+        | "token_revoked"
+        | "token_expired"
+        | "account_inactive"
+        | "not_allowed_token_type" => Failure::passing(format!(
+            "Slack rejects the token ({code}). The bot token (xoxb-…) is under OAuth & \
+             Permissions, and the app token (xapp-…) under Basic Information."
+        )),
         "ratelimited"
         | "internal_error"
         | "fatal_error"
         | "service_unavailable"
         | "request_timeout" => Failure::passing(answered),
-        "missing_scope" => {
-            Failure::Refused("A token lacks a scope. The app token needs connections:write, and \"weighin doctor\" checks the bot's.".into())
-        }
+        "missing_scope" => Failure::Refused(
+            "A token lacks a scope. The app token needs connections:write, and \"weighin doctor\" \
+             checks the bot's."
+                .into(),
+        ),
         _ => Failure::Refused(answered),
     }
 }
