@@ -13,8 +13,8 @@ use crate::table;
 
 pub async fn run(options: &Options) -> Result<()> {
     table::heading(
-        "Tokens for 100 records",
-        "Method | Words in a record | Estimated | Used | Error",
+        "Scoring 100 records",
+        "Method | Words in a record | Calls, estimated / made | Tokens, estimated / used | Error",
     );
     let mut met = true;
     for (method, padding) in ["compare", "rubric", "jury"].into_iter().cartesian_product([0, 50]) {
@@ -28,12 +28,16 @@ pub async fn run(options: &Options) -> Result<()> {
             let lock = board.replace("boards", "plans") + "-1/approve";
             server.rest.post(&lock, json!({})).await;
         }
-        let before = rig.tokens();
+        let (calls, tokens) = (rig.model.totals().calls, rig.tokens());
         let estimated = finish(&server.rest, &board).await?;
-        let used = rig.tokens() - before;
-        let error = 100.0 * (estimated as f64 / used as f64 - 1.0);
+        let (calls, used) = (rig.model.totals().calls - calls, rig.tokens() - tokens);
+        let error = 100.0 * (estimated.tokens() as f64 / used as f64 - 1.0);
         met &= error.abs() <= 25.0;
-        table::row(format!("{method} | {words} | {estimated} | {used} | {error:+.0}%"));
+        table::row(format!(
+            "{method} | {words} | {} / {calls} | {} / {used} | {error:+.0}%",
+            estimated.calls,
+            estimated.tokens()
+        ));
     }
     table::target("Every estimate is within 25%", met);
     Ok(())

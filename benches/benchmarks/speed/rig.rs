@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
+use weighin::domain::Cost;
 
 use crate::latency::store_judged_board;
 use crate::marker::{self, Citing};
@@ -120,9 +121,9 @@ pub async fn made(request: RequestBuilder) -> Result<String> {
     Ok(format!("/v1/boards/{}", board["id"].as_str().context("a board has an id")?))
 }
 
-/// Says yes to a board's waiting jobs until it has none. Returns the tokens that they estimated.
-pub async fn finish(rest: &Rest, board: &str) -> Result<u64> {
-    let mut estimated = 0;
+/// Says yes to a board's waiting jobs until it has none. Returns their estimates' sum.
+pub async fn finish(rest: &Rest, board: &str) -> Result<Cost> {
+    let mut estimated = Cost::default();
     loop {
         let standing = rest.get(&format!("{board}?wait=true")).await;
         let job = &standing["jobs"][0];
@@ -132,8 +133,7 @@ pub async fn finish(rest: &Rest, board: &str) -> Result<u64> {
             return Ok(estimated);
         }
         ensure!(job["cause"].is_null(), "a job paused: {}", job["cause"]);
-        let cost: weighin::domain::Cost = serde_json::from_value(job["forecast"]["cost"].clone())?;
-        estimated += cost.tokens();
+        estimated += serde_json::from_value(job["forecast"]["cost"].clone())?;
         rest.post(&format!("{board}/jobs/{}/start", job["number"]), json!({})).await;
     }
 }
