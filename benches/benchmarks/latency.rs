@@ -96,7 +96,7 @@ fn judged_board(records: usize, seed: u64) -> Result<(NewBoard, Vec<Fact>)> {
     simulation.rate(&texts);
     simulation.measure(&texts);
     let board = &simulation.sample.board;
-    let rows = board.records.live().map(|(_, it)| json!({"id": it.id, "text": it.cell(1)}));
+    let rows = board.records.live().map(|(_, it)| json!({"id": it.id, "text": it.cell(0)}));
     let table = Table::from_json("records", &rows.collect_vec())?;
     let intake = files::records_from(table, &Default::default(), None)?;
     let new = NewBoard::new("records", (*board.brief).clone(), intake)?;
