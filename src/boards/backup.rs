@@ -5,15 +5,14 @@ use std::path::Path;
 
 use tokio::task::block_in_place;
 
-use super::{Boards, Error, ExportFile, Result};
+use super::access::require;
+use super::{Boards, ExportFile, Result};
 use crate::domain::{Actor, Role};
 use crate::store::Store;
 
 impl Boards {
     pub fn backup(&self, actor: &Actor) -> Result<ExportFile> {
-        if actor.role < Role::Admin {
-            return Err(Error::Forbidden(Role::Admin));
-        }
+        require(actor, Role::Admin)?;
         let bytes = block_in_place(|| self.store.backup())?;
         Ok(ExportFile { name: "weighin-backup.zip".to_owned(), bytes, notes: Vec::new() })
     }

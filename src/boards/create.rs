@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rand::seq::IndexedRandom;
 use tokio::task::block_in_place;
 
-use super::slots::permit_owner;
+use super::access::{permit_owner, require};
 use super::{Boards, Error, Inheritance, Result, StashId};
 use crate::domain::*;
 use crate::files::{self, ImportedLabel, Intake, Table, Upload};
@@ -26,7 +26,7 @@ pub struct NewBoard {
     pub comparisons: Vec<Comparison>,
     pub ratings: Vec<Rating>,
     pub labels: Vec<ImportedLabel>,
-    /// What a jury checks claims against, from [`crate::knowledge::read`].
+    /// What a jury checks claims against, from [`super::read_knowledge`].
     pub knowledge: Vec<Passage>,
     /// Nothing is scored until a plan has locked one.
     pub awaits_rubric: bool,
@@ -148,9 +148,7 @@ impl Boards {
         mut new: NewBoard,
         amend: impl FnOnce(&mut Transaction) -> Result<()>,
     ) -> Result<BoardId> {
-        if actor.role < Role::Propose {
-            return Err(Error::Forbidden(Role::Propose));
-        }
+        require(actor, Role::Propose)?;
         if new.offline
             && new.records.text_count() > 1
             && new.comparisons.is_empty()
@@ -163,8 +161,8 @@ impl Boards {
             ));
         }
         // A budget is a yes in advance.
-        if new.daily_budget.is_some() && actor.role < Role::Approve {
-            return Err(Error::Forbidden(Role::Approve));
+        if new.daily_budget.is_some() {
+            require(actor, Role::Approve)?;
         }
         new.daily_budget.map(super::budget::check_budget).transpose()?;
         self.seat_jury(&mut new)?;

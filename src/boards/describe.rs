@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::task::block_in_place;
 
+use super::slots::version;
 use super::{Boards, Result, RuleView};
 use crate::domain::*;
 use crate::judging;
@@ -31,8 +32,7 @@ impl Boards {
         only: Option<&Score>,
     ) -> Result<Vec<ScoreGroup>> {
         let state = self.permitted(actor, id, Role::Read)?;
-        let (version, scale) =
-            (super::plans::version(&state)?.number, state.board().scale().clone());
+        let (version, scale) = (version(&state)?.number, state.board().scale().clone());
         let only = only.map(|score| scale.level(score)).transpose()?;
         if !state.head.offline && actor.role >= Role::Propose {
             self.write_descriptions(&state, version, false).await?;

@@ -130,7 +130,7 @@ impl<'a> Explainer<'a> {
             reason: rating.reason.clone(),
         };
         let ratings = text.and_then(|text| self.ratings.get(&text)).map_or(&[][..], Vec::as_slice);
-        let jury = super::jury_views::deliberation(board, &outcome.fit, row, ratings);
+        let jury = super::jury::deliberation(board, &outcome.fit, row, ratings);
         let hidden = jury.as_ref().is_some_and(|jury| jury.hidden);
         Explanation {
             text: record.text.clone(),

@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::plans::version;
+use super::slots::{version, version_number};
 use super::{Boards, Effect, Error, Result};
 use crate::domain::*;
 use crate::scoring::Agreement;
 use crate::steering;
-use crate::store::{BoardState, Solution, keys};
+use crate::store::{BoardState, Solution, Transaction, keys};
 
 const MOST_VERSIONS_LISTED: u32 = 200;
 
@@ -154,4 +154,18 @@ impl From<&Step> for StepView {
             by: step.by.clone(),
         }
     }
+}
+
+pub(super) fn add_version(
+    transaction: &mut Transaction,
+    solution: Solution,
+    plan: Option<PlanNo>,
+    approved_by: Person,
+    undo: Option<VersionNo>,
+) -> VersionNo {
+    let number = version_number(&transaction.state).next();
+    let version =
+        Version { number, outcome: solution.number, plan, approved_by, at: Timestamp::now(), undo };
+    transaction.put_version(version, solution);
+    number
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::access::permit_owner;
 use super::scores::text;
-use super::slots::{find, permit_owner};
+use super::slots::find;
 use super::{Boards, Error, Result};
 use crate::domain::*;
 use crate::files::{self, ImportedLabel, Upload};

@@ -11,7 +11,8 @@ use parking_lot::Mutex;
 use tokio::task::{JoinSet, block_in_place};
 use tokio_util::sync::CancellationToken;
 
-use super::{Boards, Error, News, Result, holds};
+use super::jobs::holds;
+use super::{Boards, Error, News, Result};
 use crate::domain::*;
 use crate::judging::{Question, Round};
 use crate::model::{ModelError, Urgency};

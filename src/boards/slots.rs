@@ -6,8 +6,9 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use tokio::task::block_in_place;
 
+use super::access::{permit, permit_owner};
 use super::{Boards, Error, News, Result};
-use crate::domain::{Actor, Board, BoardId, Outcome, RecordId, Role, Row};
+use crate::domain::{Actor, Board, BoardId, Outcome, RecordId, Role, Row, Version, VersionNo};
 use crate::store::{BoardKind, BoardState, Solution, Transaction};
 
 /// Past this many, boards that nobody is using are dropped from memory.
@@ -124,6 +125,14 @@ impl Boards {
         loaded.map_or_else(|| self.as_writer(id, |slot| self.load(id, slot)), Ok)
     }
 
+    /// `None` for a board that has been erased.
+    pub(super) fn state_if_kept(&self, id: &BoardId) -> Result<Option<Arc<BoardState>>> {
+        match self.state(id) {
+            Err(Error::NoBoard(_)) => Ok(None),
+            state => state.map(Some),
+        }
+    }
+
     fn as_writer<T>(&self, id: &BoardId, write: impl FnOnce(&Slot) -> T) -> T {
         let slot = self.slots.get(id);
         block_in_place(|| {
@@ -142,7 +151,7 @@ impl Boards {
     }
 
     fn publish_to(&self, slot: &Slot, mut transaction: Transaction) -> Result<()> {
-        super::receipts::add_receipt(&mut transaction);
+        super::memos::add_receipt(&mut transaction);
         let notices = std::mem::take(&mut transaction.notices);
         // A failed commit may have been applied all the same, so only the store knows the state.
         let state = Arc::new(transaction.commit().inspect_err(|_| *slot.state.write() = None)?);
@@ -159,23 +168,19 @@ impl Boards {
     }
 }
 
-pub(super) fn permit(actor: &Actor, state: &BoardState, needed: Role) -> Result<()> {
-    match actor.role_on(&state.head.access) {
-        None => Err(Error::NoBoard(state.head.id.clone())),
-        Some(role) if role < needed => Err(Error::Forbidden(needed)),
-        Some(_) => Ok(()),
-    }
-}
-
-pub(super) fn permit_owner(actor: &Actor, state: &BoardState) -> Result<()> {
-    permit(actor, state, Role::Approve)?;
-    if actor.owns(&state.head.access) { Ok(()) } else { Err(Error::OwnerOnly) }
-}
-
 pub(super) fn current(state: &BoardState) -> Result<&Solution> {
     state.current.as_ref().ok_or(Error::NotScored)
 }
 
 pub(super) fn find(board: &Board, id: &RecordId) -> Result<Row> {
     board.records.find(id).ok_or_else(|| Error::NoRecord(id.clone()))
+}
+
+pub(super) fn version(state: &BoardState) -> Result<&Version> {
+    state.head.version.as_ref().ok_or(Error::NotScored)
+}
+
+/// 0 before the first scores.
+pub(super) fn version_number(state: &BoardState) -> VersionNo {
+    state.head.version.as_ref().map_or_else(VersionNo::default, |version| version.number)
 }

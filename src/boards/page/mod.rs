@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use grounds::Grounds;
 pub use sheet::Sheet;
 
-use super::plans::version;
+use super::slots::version;
 use super::{Boards, Error, Result, Visit};
 use crate::domain::*;
 use crate::store::BoardState;

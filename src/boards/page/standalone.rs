@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Front, Grounds, PageRecord, Sheet, by_row, records};
 use crate::boards::explain::Explainer;
-use crate::boards::plans::version;
+use crate::boards::slots::version;
 use crate::boards::{Boards, ExportFile, Result};
 use crate::domain::{Actor, BoardId, VersionNo};
 use crate::report;

@@ -4,8 +4,8 @@ use futures::{StreamExt, stream};
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
-use super::super::{Boards, Error, Result};
 use super::runs::Frozen;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::{BoardId, Job, Progress, TargetReply};
 use crate::suite::{PROBE_QUESTION, Target};
 

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::super::{Boards, Error, Result};
 use super::results::{Marks, Tally};
 use super::runs::Frozen;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::suite::chance_of_split;
 

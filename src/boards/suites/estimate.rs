@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::super::{Boards, NewBoard, Result};
 use super::runs::Frozen;
+use crate::boards::{Boards, NewBoard, Result};
 use crate::domain::*;
 use crate::judging::{self, Goal};
 

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::super::{Boards, ExportFile, Result};
 use super::results::Mark;
 use super::runs::Frozen;
+use crate::boards::{Boards, ExportFile, Result};
 use crate::domain::*;
 use crate::files::{self, Cell, Format, QUESTION_COLUMNS};
 

@@ -11,8 +11,6 @@ mod plans;
 mod results;
 mod runs;
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,8 +22,9 @@ pub(super) use self::plans::SuiteNeeds;
 pub use self::results::*;
 pub use crate::suite::{PROBE_QUESTION, PassRate, TargetSettings, Targets};
 
+use super::access::require;
 use super::purse::Meter;
-use super::slots::current;
+use super::slots::{current, version};
 use super::{Boards, Error, NewBoard, Result};
 use crate::domain::*;
 use crate::files::{Intake, Upload};
@@ -131,7 +130,7 @@ impl Boards {
             Ok(SuiteView {
                 id: id.clone(),
                 name: state.head.name.clone(),
-                version: super::plans::version(state)?.number,
+                version: version(state)?.number,
                 target,
                 rubrics,
                 documents,
@@ -186,14 +185,6 @@ impl Boards {
     fn target(&self, name: &str) -> Result<&Target> {
         self.targets.named(name).map_err(|error| Error::Invalid(error.to_string()))
     }
-
-    /// `None` for a board that has been erased.
-    fn state_if_kept(&self, id: &BoardId) -> Result<Option<Arc<BoardState>>> {
-        match self.state(id) {
-            Err(Error::NoBoard(_)) => Ok(None),
-            state => state.map(Some),
-        }
-    }
 }
 
 impl From<SuiteError> for Error {
@@ -206,10 +197,6 @@ impl From<SuiteError> for Error {
 pub(super) fn refuse_suite(state: &BoardState) -> Result<()> {
     let refusal = "a suite has no records or scores of its own. The boards of its runs do";
     if state.head.is_suite() { Err(Error::Conflict(refusal.to_owned())) } else { Ok(()) }
-}
-
-fn require(actor: &Actor, needed: Role) -> Result<()> {
-    if actor.role < needed { Err(Error::Forbidden(needed)) } else { Ok(()) }
 }
 
 fn read(uploads: &[Upload]) -> Result<Vec<ReadDocument>> {

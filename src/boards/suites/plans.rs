@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use tokio::task::block_in_place;
 
-use super::super::{Boards, Error, Result, Revision};
+use crate::boards::{Boards, Error, Result, Revision};
 use crate::domain::*;
 use crate::files::{self, Upload};
 use crate::judging::{Panel, Round};

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::super::overview::withheld;
-use super::super::{Boards, Error, Result};
 use super::PassRate;
+use crate::boards::overview::withheld;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::store::BoardState;
 

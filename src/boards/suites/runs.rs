@@ -8,8 +8,10 @@ use jiff::Timestamp;
 use tokio::task::block_in_place;
 use tokio_util::sync::CancellationToken;
 
-use super::super::{Boards, Error, NewBoard, Result};
 use super::SuiteNeeds;
+use crate::boards::create::new_id;
+use crate::boards::slots::version;
+use crate::boards::{Boards, Error, NewBoard, Result};
 use crate::domain::*;
 use crate::files::{Intake, QUESTION_COLUMNS};
 use crate::store::{BoardKind, BoardState};
@@ -40,7 +42,7 @@ impl Boards {
             }
             let run = SuiteRun {
                 number: self.started_runs(id)?.last().map_or(RunNo(1), |run| run.number.next()),
-                version: super::super::plans::version(&transaction.state)?.number,
+                version: version(&transaction.state)?.number,
                 target: self.target(target.unwrap_or(&suite.target))?.info().clone(),
                 by: actor.person.clone(),
                 started: None,
@@ -83,8 +85,7 @@ impl Boards {
         }
         if frozen.run.boards.is_empty() {
             // The ids are stored first, so that a killed process leaves no board that nothing names.
-            frozen.run.boards =
-                frozen.suite.rubrics.iter().map(|_| super::super::create::new_id()).collect();
+            frozen.run.boards = frozen.suite.rubrics.iter().map(|_| new_id()).collect();
             frozen.run.unanswered = frozen.unanswered();
             self.save_run(job, id, &frozen.run)?;
         }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::memos::key;
-use super::{Boards, Memo, Result};
+use crate::boards::memos::key;
+use crate::boards::{Boards, Memo, Result};
 use crate::domain::BoardId;
 use crate::store::Transaction;
 
@@ -31,7 +31,7 @@ impl Boards {
     }
 }
 
-pub(super) fn add_receipt(transaction: &mut Transaction) {
+pub(in crate::boards) fn add_receipt(transaction: &mut Transaction) {
     if let Ok(request) = REQUEST.try_with(String::clone) {
         let receipt = Receipt(transaction.id());
         transaction.batch.put(&key(None, request), &receipt);

@@ -1,14 +1,20 @@
 //! A job's life: it waits for a yes, runs, may pause, and ends by changing its board.
 
+mod finish;
+pub(super) mod holds;
+mod needs;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::purse::Meter;
-use super::{Boards, Error, Result};
+use crate::boards::plans::settle;
+use crate::boards::purse::Meter;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
-use crate::steering;
-use crate::store::{BoardState, Solution, Transaction};
+use crate::store::{BoardState, Transaction};
+
+pub(super) use needs::Needs;
 
 /// A job may cost this many times its forecast before it pauses and asks.
 const HEADROOM: f64 = 2.0;
@@ -53,7 +59,7 @@ impl Boards {
             match find(&transaction.state, number)?.purpose {
                 Purpose::Plan { plan } => {
                     let plan = self.stored_plan(&transaction.state, plan)?;
-                    super::plans::settle(
+                    settle(
                         transaction,
                         plan,
                         PlanStatus::Rejected { settled_by: actor.person.clone() },
@@ -83,7 +89,7 @@ impl Boards {
         .await
     }
 
-    pub(super) async fn wait_until(
+    pub(in crate::boards) async fn wait_until(
         &self,
         actor: &Actor,
         id: &BoardId,
@@ -100,12 +106,12 @@ impl Boards {
     }
 
     /// A job that could not record its own failure is marked as running, but has no task.
-    pub(super) fn is_running(&self, id: &BoardId, job: &Job) -> bool {
+    pub(in crate::boards) fn is_running(&self, id: &BoardId, job: &Job) -> bool {
         job.state == JobState::Running && self.workers.is_working(id, job.number)
     }
 
     /// Adds a job. A small one starts at once; a larger one asks first.
-    pub(super) fn add_job(
+    pub(in crate::boards) fn add_job(
         &self,
         transaction: &mut Transaction,
         purpose: Purpose,
@@ -137,7 +143,7 @@ impl Boards {
         number
     }
 
-    pub(super) fn start_in(
+    pub(in crate::boards) fn start_in(
         &self,
         transaction: &mut Transaction,
         actor: &Actor,
@@ -199,7 +205,7 @@ impl Boards {
         find(&transaction.state, number).cloned()
     }
 
-    pub(super) fn pause_for(
+    pub(in crate::boards) fn pause_for(
         &self,
         id: &BoardId,
         number: JobNo,
@@ -215,105 +221,13 @@ impl Boards {
         self.retry_later(&self.state(id)?.head);
         Ok(())
     }
-
-    /// Ends a job whose evidence is all in. `rows` is how many the board had when it began to run.
-    pub(super) async fn finish(&self, id: &BoardId, number: JobNo, rows: u32) -> Result<()> {
-        let scored = self.change(id, |transaction| {
-            let Some(job) = transaction.state.job(number).cloned() else { return Ok(None) };
-            remove(transaction, number);
-            match job.purpose {
-                Purpose::Score | Purpose::Trial { .. } => {
-                    let by = job
-                        .started_by
-                        .unwrap_or_else(|| transaction.state.head.access.owner.clone());
-                    return self.publish_scores(transaction, by, rows).map(Some);
-                }
-                Purpose::Audit => transaction.notify(Notice::Audited),
-                Purpose::Run { run } => self.finish_run(transaction, run)?,
-                Purpose::Plan { plan } => self.finish_plan(transaction, plan)?,
-                Purpose::Arrivals => {
-                    if let Some(hold) = job.hold {
-                        transaction.notify(Notice::Resumed { job: number, after: hold.until });
-                    }
-                    self.place_arrivals(transaction, rows)?
-                }
-            }
-            Ok(None)
-        })?;
-        if let Some(version) = scored {
-            self.describe_afterwards(id, version).await;
-        }
-        tokio::task::block_in_place(|| self.offer_refit(id))
-    }
-
-    /// Solves the board from its evidence, keeping any actions approved during a trial.
-    pub(super) fn publish_scores(
-        &self,
-        transaction: &mut Transaction,
-        by: Person,
-        rows: u32,
-    ) -> Result<VersionNo> {
-        let (board, trial) = (transaction.state.board(), transaction.state.current.clone());
-        let outcome = match &trial {
-            None => {
-                let inherited = std::mem::take(&mut transaction.state.head.inherited);
-                super::precedent::first_outcome(&board, &inherited, &by)?
-            }
-            Some(trial) => {
-                steering::apply(&board, &trial.outcome, &[Action::Refit(Refit {})], &by)?.outcome
-            }
-        };
-        self.stopwatch.solved(&outcome);
-        let solution =
-            transaction.add_outcome(trial.as_ref(), transaction.state.brief(), outcome)?;
-        let version = add_version(transaction, solution, None, by, None);
-        transaction.notify(Notice::Scored { version });
-        transaction.state.head.counts.placed_rows = rows;
-        self.ask_again_after_trial(transaction)?;
-        self.queue_arrivals(transaction)?;
-        Ok(version)
-    }
-
-    fn ask_again_after_trial(&self, transaction: &mut Transaction) -> Result<()> {
-        let state = &transaction.state;
-        if let Some(job) =
-            state.head.jobs.iter().find(|job| job.purpose == Purpose::Score).map(|job| job.number)
-        {
-            let rest =
-                self.needs(state, Purpose::Score, state.head.counts.rows)?.forecast(&self.panel)?;
-            edit(transaction, job, |job| job.forecast = rest.unwrap_or_default());
-            transaction.notify(Notice::JobWaiting { job });
-        }
-        Ok(())
-    }
 }
 
-pub(super) fn add_version(
+pub(in crate::boards) fn edit(
     transaction: &mut Transaction,
-    solution: Solution,
-    plan: Option<PlanNo>,
-    approved_by: Person,
-    undo: Option<VersionNo>,
-) -> VersionNo {
-    let number = transaction
-        .state
-        .head
-        .version
-        .as_ref()
-        .map_or(VersionNo(1), |version| version.number.next());
-    let version = Version {
-        number,
-        outcome: solution.number,
-        plan,
-        approved_by,
-        at: jiff::Timestamp::now(),
-        undo,
-    };
-    transaction.put_version(version, solution);
-    number
-}
-
-pub(super) fn edit(transaction: &mut Transaction, number: JobNo, change: impl FnOnce(&mut Job)) {
+    number: JobNo,
+    change: impl FnOnce(&mut Job),
+) {
     transaction.state.head.jobs.iter_mut().find(|job| job.number == number).map(change);
 }
 
@@ -332,7 +246,7 @@ fn pause(transaction: &mut Transaction, number: JobNo, cause: String, until: Opt
     let going = |job: &Job| job.state == JobState::Running || job.hold.is_some();
     if transaction.state.job(number).is_some_and(going) {
         edit(transaction, number, |job| job.state = JobState::Paused { cause: cause.clone() });
-        if !super::holds::hold(transaction, number, until) {
+        if !holds::hold(transaction, number, until) {
             transaction.notify(Notice::JobPaused { job: number, cause });
         }
     }

@@ -7,7 +7,9 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Boards, Error, Result};
+use crate::boards::new_secret;
+use crate::boards::slots::version;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::{Actor, BoardId, Digest, Person, Role};
 use crate::store::Shelf;
 
@@ -37,10 +39,10 @@ pub struct Link {
 pub struct Visit {
     pub board: BoardId,
     /// The link does no more than they still may.
-    pub(super) giver: Actor,
+    pub(in crate::boards) giver: Actor,
     /// The author of the plans made through it.
-    pub(super) visitor: Person,
-    pub(super) expires: Timestamp,
+    pub(in crate::boards) visitor: Person,
+    pub(in crate::boards) expires: Timestamp,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +65,7 @@ impl Boards {
 
     pub fn create_link(&self, actor: &Actor, id: &BoardId) -> Result<Link> {
         self.change_as(actor, id, Role::Read, |transaction| {
-            super::plans::version(&transaction.state)?;
+            version(&transaction.state)?;
             let Site { url, link_lifetime } = self.site.get().ok_or_else(|| {
                 Error::Conflict("links to the page need `weighin serve`".to_owned())
             })?;
@@ -71,7 +73,7 @@ impl Boards {
             for old in self.link_entries(id)?.iter().filter(|entry| entry.expires <= now) {
                 transaction.batch.remove(&shelf(id).at(old.hash));
             }
-            let secret = format!("{id}.{}", super::new_secret());
+            let secret = format!("{id}.{}", new_secret());
             let expires = now.saturating_add(*link_lifetime).unwrap_or(Timestamp::MAX);
             let entry = Entry { hash: Digest::of([&secret]), giver: actor.clone(), expires };
             transaction.batch.put(&shelf(id).at(entry.hash), &entry);

@@ -1,7 +1,7 @@
 //! Proposing a refit when arrivals call for one. It is a plan like any other, and waits for approval.
 
-use super::plans::settle;
-use super::{Boards, Error, Result};
+use crate::boards::plans::settle;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::steering;
 use crate::store::{BoardState, Transaction};
@@ -11,7 +11,7 @@ pub const ENOUGH_TO_LEARN: usize = 30;
 
 impl Boards {
     /// It follows the arrivals' own transaction, so that their scores do not wait for its preview.
-    pub(super) fn offer_refit(&self, id: &BoardId) -> Result<()> {
+    pub(in crate::boards) fn offer_refit(&self, id: &BoardId) -> Result<()> {
         if self.refit_due(&*self.state(id)?)?.is_none() {
             return Ok(());
         }

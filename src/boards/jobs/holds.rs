@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use super::{Boards, Error, Result, jobs};
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::model::ModelError;
 use crate::store::{Head, Transaction};
@@ -12,7 +12,7 @@ use crate::store::{Head, Transaction};
 const LONGEST_WAIT_SECONDS: u64 = 60;
 
 /// What a failure leaves arrivals waiting for, unless it takes a person.
-pub(super) fn awaited(error: &Error) -> Option<Awaited> {
+pub(in crate::boards) fn awaited(error: &Error) -> Option<Awaited> {
     match error {
         Error::Model(ModelError::OverBudget(_)) => Some(Awaited::Budget),
         Error::Model(_) => Some(Awaited::Model),
@@ -21,9 +21,13 @@ pub(super) fn awaited(error: &Error) -> Option<Awaited> {
 }
 
 /// Puts a running job on hold if it can go on by itself. Returns whether people know of that already.
-pub(super) fn hold(transaction: &mut Transaction, number: JobNo, until: Option<Awaited>) -> bool {
+pub(in crate::boards) fn hold(
+    transaction: &mut Transaction,
+    number: JobNo,
+    until: Option<Awaited>,
+) -> bool {
     let mut known = false;
-    jobs::edit(transaction, number, |job| {
+    super::edit(transaction, number, |job| {
         // A job with a cap of its own has spent what was agreed, and must ask for more.
         let until = until.filter(|&until| {
             job.purpose == Purpose::Arrivals && (until == Awaited::Model || job.cap.is_none())
@@ -37,7 +41,7 @@ pub(super) fn hold(transaction: &mut Transaction, number: JobNo, until: Option<A
 
 impl Boards {
     /// A job's hold changes with each try, so two timers for one wake it only once.
-    pub(super) fn retry_later(&self, head: &Head) {
+    pub(in crate::boards) fn retry_later(&self, head: &Head) {
         let paused = head.jobs.iter().filter(|job| matches!(job.state, JobState::Paused { .. }));
         for (number, hold) in paused.filter_map(|job| Some((job.number, job.hold?))) {
             let (boards, id) = (self.clone(), head.id.clone());
@@ -55,7 +59,7 @@ impl Boards {
 
     fn retry(&self, id: &BoardId, number: JobNo, hold: Hold) -> Result<()> {
         self.change(id, |transaction| {
-            jobs::edit(transaction, number, |job| {
+            super::edit(transaction, number, |job| {
                 if job.hold == Some(hold) {
                     job.state = JobState::Running;
                 }

@@ -1,8 +1,11 @@
 //! What labels set going on a jury board: each wins at once, and enough of them try the gate.
 
-use super::jobs::{add_version, edit};
-use super::plans::version;
-use super::{Boards, Error, Result};
+use crate::boards::history::add_version;
+use crate::boards::jobs::edit;
+use crate::boards::jury::keep_apart;
+use crate::boards::no_jury;
+use crate::boards::slots::version;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::files::{self, Upload};
 use crate::scoring::{self, Basis};
@@ -15,12 +18,12 @@ impl Boards {
         self.change_as(actor, id, Role::Approve, |transaction| {
             let (board, mut ratings) = (transaction.state.board(), Vec::new());
             if board.brief.method != Method::Jury {
-                return Err(super::no_jury());
+                return Err(no_jury());
             }
             for upload in uploads {
                 ratings.extend(files::read_ratings(upload, &board.records, board.scale())?);
             }
-            super::jury::keep_apart(&mut ratings, &board.brief.jury);
+            keep_apart(&mut ratings, &board.brief.jury);
             let (count, brief) = (ratings.len(), transaction.state.brief());
             transaction.add_facts(brief, ratings.into_iter().map(Fact::Rated).collect())?;
             self.try_gate(transaction, &actor.person)?;
@@ -29,7 +32,7 @@ impl Boards {
     }
 
     /// Runs `add`, which adds labels. A file of them is a finished sample, whatever its size.
-    pub(super) fn with_labels(
+    pub(in crate::boards) fn with_labels(
         &self,
         transaction: &mut Transaction,
         by: &Person,
@@ -88,7 +91,7 @@ impl Boards {
 
 /// Gives a jury board's labelled records their labels. Filling in a withheld score changes none,
 /// as with an arrival; overruling a score makes a version, which `undo` passes over.
-pub(super) fn heed_labels(transaction: &mut Transaction, by: &Person) -> Result<()> {
+pub(in crate::boards) fn heed_labels(transaction: &mut Transaction, by: &Person) -> Result<()> {
     let state = &transaction.state;
     let Some(before) = state.current.clone() else { return Ok(()) };
     let Some(outcome) = steering::relabel(&state.board(), &before.outcome) else { return Ok(()) };

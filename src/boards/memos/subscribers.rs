@@ -2,7 +2,8 @@
 
 use tokio::task::block_in_place;
 
-use super::{Boards, Error, Result};
+use crate::boards::access::require;
+use crate::boards::{Boards, Result};
 use crate::domain::{Actor, BoardId, Digest, Notice, NoticeNo, Role};
 use crate::store::{Batch, Key, Shelf, keys};
 
@@ -15,9 +16,7 @@ pub struct Subscriber {
 impl Boards {
     /// A name that is new is owed only what happens from now on.
     pub fn subscriber(&self, actor: &Actor, name: &str) -> Result<Subscriber> {
-        if actor.role < Role::Admin {
-            return Err(Error::Forbidden(Role::Admin));
-        }
+        require(actor, Role::Admin)?;
         let subscriber = Subscriber { boards: self.clone(), name: Digest::of([name]) };
         let known = Shelf::<bool>::new("subscriber").at(subscriber.name);
         if self.store.get(&known)?.is_none() {

@@ -1,13 +1,19 @@
 //! Setting a jury up: its rubric, its judges, its gate, and the earlier board it may rely on.
 
+mod labels;
+mod views;
+
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Boards, Error, MAX_TASK_CHARS, NewBoard, Result};
+use crate::boards::{Boards, Error, MAX_TASK_CHARS, NewBoard, Result};
 use crate::domain::*;
 use crate::judging::jury;
 use crate::store::BoardState;
+
+pub(super) use labels::heed_labels;
+pub use views::*;
 
 /// Fewer labels could pass no judge but by luck.
 const LEAST_SAMPLE: u32 = 10;
@@ -74,7 +80,7 @@ impl Boards {
     }
 
     /// Fixes a new board's judges, so that a later change of configuration swaps none unseen.
-    pub(super) fn seat_jury(&self, new: &mut NewBoard) -> Result<()> {
+    pub(in crate::boards) fn seat_jury(&self, new: &mut NewBoard) -> Result<()> {
         if new.brief.method != Method::Jury {
             return Ok(());
         }
@@ -100,10 +106,7 @@ impl Boards {
     }
 
     fn weigh_precedent(&self, new: &mut NewBoard, id: &BoardId) -> Result<()> {
-        let state = match self.state(id) {
-            Err(Error::NoBoard(_)) => return Ok(()),
-            state => state?,
-        };
+        let Some(state) = self.state_if_kept(id)? else { return Ok(()) };
         let (earlier, precedent) = (state.board(), self.standings(&state));
         let (old, brief) = (&earlier.brief, &mut new.brief);
         let prompt = jury::judge_prompt(&self.panel, &earlier)?;
@@ -138,7 +141,7 @@ impl Boards {
 }
 
 /// Ratings made elsewhere say nothing of how the same model does under this board's prompt.
-pub(super) fn keep_apart(imported: &mut [Rating], jury: &Jury) {
+pub(in crate::boards) fn keep_apart(imported: &mut [Rating], jury: &Jury) {
     let seats = jury.seats();
     for rating in imported.iter_mut().filter(|it| seats.iter().any(|seat| seat.judge == it.judge)) {
         rating.judge = format!("{} (imported)", rating.judge).into();
@@ -171,7 +174,11 @@ fn check_jury(brief: &Brief) -> Result<()> {
 }
 
 /// Brings a jury's part of `brief` into line with an edit, made after any to its task and scale.
-pub(super) fn edit_jury(before: &Brief, brief: &mut Brief, edit: &EditTask) -> Result<()> {
+pub(in crate::boards) fn edit_jury(
+    before: &Brief,
+    brief: &mut Brief,
+    edit: &EditTask,
+) -> Result<()> {
     if brief.method != Method::Jury {
         let unused = edit.judge_prompt.is_some() || edit.min_kappa.is_some();
         let refusal = "only a jury board has a judge prompt and a gate";
@@ -191,7 +198,7 @@ pub(super) fn edit_jury(before: &Brief, brief: &mut Brief, edit: &EditTask) -> R
 }
 
 /// Drops what judges said under another prompt than `brief` gives them. Imported ratings stay.
-pub(super) fn drop_outdated(facts: &mut Vec<Fact>, before: &Brief, brief: &Brief) {
+pub(in crate::boards) fn drop_outdated(facts: &mut Vec<Fact>, before: &Brief, brief: &Brief) {
     let (same, seats) = (before.jury.prompt == brief.jury.prompt, before.jury.seats());
     facts.retain(|fact| match fact {
         Fact::Rated(rating) => same || seats.iter().all(|seat| seat.judge != rating.judge),

@@ -1,16 +1,24 @@
 //! Records that come after a board is scored. The stored fit places them, and they move nobody.
 
+mod refits;
+mod watches;
+
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::plans::version;
-use super::slots::current;
-use super::{Boards, Result, ScoredRecord, ScoresQuery};
+use crate::boards::jobs;
+use crate::boards::labels::add_imported;
+use crate::boards::slots::{current, version};
+use crate::boards::suites::refuse_suite;
+use crate::boards::{Boards, Result, ScoredRecord, ScoresQuery};
 use crate::domain::*;
 use crate::files::{self, FileError, Intake, Table, Upload};
 use crate::steering;
 use crate::store::{BoardState, Transaction};
+
+pub use refits::ENOUGH_TO_LEARN;
+pub use watches::{MAX_WATCHES, NewWatch, Watching};
 
 /// On the daily budget, arrivals are scored this many at a time, so that it never runs out with all half done.
 const ROWS_PER_BATCH: u32 = 100;
@@ -63,7 +71,7 @@ impl Boards {
     }
 
     /// Places the rows that wait, or sees to it that a job will.
-    pub(super) fn queue_arrivals(&self, transaction: &mut Transaction) -> Result<()> {
+    pub(in crate::boards) fn queue_arrivals(&self, transaction: &mut Transaction) -> Result<()> {
         let state = &transaction.state;
         let rows = state.head.counts.rows;
         let job = state.head.jobs.iter().find(|job| job.purpose == Purpose::Arrivals).cloned();
@@ -77,14 +85,18 @@ impl Boards {
             (None, _) => self.place_arrivals(transaction, rows)?,
             (Some(forecast), None) => drop(self.add_job(transaction, Purpose::Arrivals, forecast)),
             (Some(forecast), Some(job)) => {
-                super::jobs::edit(transaction, job.number, |job| job.forecast = forecast)
+                jobs::edit(transaction, job.number, |job| job.forecast = forecast)
             }
         }
         Ok(())
     }
 
     /// Scores the waiting rows before `end`, whose evidence is in.
-    pub(super) fn place_arrivals(&self, transaction: &mut Transaction, end: u32) -> Result<()> {
+    pub(in crate::boards) fn place_arrivals(
+        &self,
+        transaction: &mut Transaction,
+        end: u32,
+    ) -> Result<()> {
         let state = &transaction.state;
         let (before, version, first) =
             (current(state)?.clone(), version(state)?.clone(), state.head.counts.placed_rows);
@@ -107,7 +119,7 @@ impl Boards {
     ) -> Result<Added> {
         let added = self.change_as(actor, id, Role::Propose, |transaction| {
             let state = &mut transaction.state;
-            super::suites::refuse_suite(state)?;
+            refuse_suite(state)?;
             let mut intake = read(&state.records)?;
             if state.records.row_count() == 0 && !intake.records.is_empty() {
                 state.head.intake = intake.summary();
@@ -130,7 +142,7 @@ impl Boards {
             transaction.add_records(&intake.columns.names, intake.records)?;
             if !labels.is_empty() {
                 let moved = labels.into_iter().map(|(row, at, who)| (Row(first + row.0), at, who));
-                super::labels::add_imported(transaction, &actor.person, moved.collect());
+                add_imported(transaction, &actor.person, moved.collect());
             }
             self.queue_arrivals(transaction)?;
             Ok(Added { ids, replaced, notes: intake.notes })
@@ -146,7 +158,7 @@ fn unscored(id: RecordId) -> ScoredRecord {
 }
 
 /// The rows that a job covers, once it begins to run. Those that come later are arrivals.
-pub(super) fn rows_for(state: &BoardState, number: JobNo) -> u32 {
+pub(in crate::boards) fn rows_for(state: &BoardState, number: JobNo) -> u32 {
     let counts = state.head.counts;
     match state.job(number) {
         Some(Job { purpose: Purpose::Arrivals, cap: None, .. }) => {
@@ -163,7 +175,7 @@ fn report_withheld(transaction: &mut Transaction, rows: impl Iterator<Item = Row
     let unscored = |&row: &Row| outcome.score(row).is_none() && !state.records.get(row).archived;
     let rows = rows.filter(unscored).collect_vec();
     if !rows.is_empty() {
-        let (records, more) = super::watches::alerts(state, rows)?;
+        let (records, more) = watches::alerts(state, rows)?;
         transaction.notify(Notice::Withheld { records, more });
     }
     Ok(())

@@ -7,8 +7,10 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::slots::{current, permit};
-use super::{Boards, Error, Result};
+use crate::boards::access::permit;
+use crate::boards::overview;
+use crate::boards::slots::current;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::steering::{self, View};
 use crate::store::{BoardState, Transaction, keys};
@@ -82,7 +84,11 @@ impl Boards {
     }
 
     /// Announces the records that a transaction has made match, whether they arrived or were steered there.
-    pub(super) fn alert(&self, before: &BoardState, transaction: &mut Transaction) -> Result<()> {
+    pub(in crate::boards) fn alert(
+        &self,
+        before: &BoardState,
+        transaction: &mut Transaction,
+    ) -> Result<()> {
         let outcome = |state: &BoardState| state.current.as_ref().map(|current| current.number);
         if before.head.queue.watches.is_empty() || outcome(before) == outcome(&transaction.state) {
             return Ok(());
@@ -122,7 +128,10 @@ impl Boards {
 }
 
 /// The highest of some records with their reasons, and how many are left out.
-pub(super) fn alerts(state: &BoardState, mut rows: Vec<Row>) -> Result<(Vec<Alert>, usize)> {
+pub(in crate::boards) fn alerts(
+    state: &BoardState,
+    mut rows: Vec<Row>,
+) -> Result<(Vec<Alert>, usize)> {
     let (board, outcome) = (state.board(), &*current(state)?.outcome);
     let view = View::new(&board, outcome);
     rows.sort_by_key(|&row| Reverse(outcome.score(row)));
@@ -131,7 +140,7 @@ pub(super) fn alerts(state: &BoardState, mut rows: Vec<Row>) -> Result<(Vec<Aler
         score: outcome.score(row).map(|level| board.scale().score(level).clone()),
         reason: match outcome.score(row) {
             Some(_) => reason(&board, outcome, &view, row),
-            None => super::overview::withheld(&board, outcome, row).to_string(),
+            None => overview::withheld(&board, outcome, row).to_string(),
         },
     };
     let alerts = rows.iter().take(ALERTS_PER_NOTICE).map(alert).collect();

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
-use super::{Boards, Error, Result};
+use crate::boards::access::require;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::{Actor, ActorId, Digest, Person, Role};
 use crate::store::{Batch, Shelf};
 
@@ -79,9 +80,7 @@ impl Boards {
     }
 
     fn token_entries(&self, actor: &Actor) -> Result<Vec<Entry>> {
-        if actor.role < Role::Admin {
-            return Err(Error::Forbidden(Role::Admin));
-        }
+        require(actor, Role::Admin)?;
         Ok(self.store.all(&shelf()).collect::<Result<_, _>>()?)
     }
 }
@@ -91,7 +90,7 @@ pub fn new_secret() -> String {
     format!("{SECRET_PREFIX}{}", hex::encode(rand::random::<[u8; SECRET_BYTES]>()))
 }
 
-pub(super) fn holds_secret(text: &str) -> bool {
+pub(in crate::boards) fn holds_secret(text: &str) -> bool {
     let digits = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count();
     text.split(SECRET_PREFIX).skip(1).any(|rest| digits(rest) >= 2 * SECRET_BYTES)
 }

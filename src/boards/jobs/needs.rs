@@ -4,16 +4,17 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::slots::current;
-use super::suites::SuiteNeeds;
-use super::{Boards, Error, Result};
+use crate::boards::rubric::{audit_sample, rescoring};
+use crate::boards::slots::current;
+use crate::boards::suites::SuiteNeeds;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::judging::{self, Goal, Panel, Round};
 use crate::steering;
 use crate::store::BoardState;
 
 /// Goals to reach in order, on a board under one brief.
-pub(super) struct Needs {
+pub(in crate::boards) struct Needs {
     pub brief: BriefNo,
     board: Board,
     goals: Vec<Goal>,
@@ -32,7 +33,7 @@ impl Needs {
     }
 
     /// To place some rows by an outcome's fit and conditions.
-    pub(super) fn to_place(
+    pub(in crate::boards) fn to_place(
         state: &BoardState,
         brief: BriefNo,
         outcome: &Outcome,
@@ -60,7 +61,7 @@ impl Needs {
         self
     }
 
-    pub(super) fn next_round(&self, panel: &Panel) -> Result<Option<Round>> {
+    pub(in crate::boards) fn next_round(&self, panel: &Panel) -> Result<Option<Round>> {
         if let Some(suite) = &self.suite {
             return suite.next_round(panel);
         }
@@ -70,7 +71,7 @@ impl Needs {
     }
 
     /// `None` when the evidence is all in.
-    pub(super) fn forecast(&self, panel: &Panel) -> Result<Option<Forecast>> {
+    pub(in crate::boards) fn forecast(&self, panel: &Panel) -> Result<Option<Forecast>> {
         if let Some(suite) = &self.suite {
             return suite.forecast(panel);
         }
@@ -88,7 +89,12 @@ impl Needs {
 
 impl Boards {
     /// `rows` is how many the board had when the job began to run.
-    pub(super) fn needs(&self, state: &BoardState, purpose: Purpose, rows: u32) -> Result<Needs> {
+    pub(in crate::boards) fn needs(
+        &self,
+        state: &BoardState,
+        purpose: Purpose,
+        rows: u32,
+    ) -> Result<Needs> {
         let brief = state.brief();
         Ok(match purpose {
             Purpose::Score => {
@@ -115,9 +121,7 @@ impl Boards {
             Purpose::Plan { plan } => {
                 self.plan_needs(state, &self.stored_plan(state, plan)?)?.within(rows)
             }
-            Purpose::Audit => {
-                Needs::new(state, brief, [Goal::Audit(super::rubric::audit_sample(&state.board()))])
-            }
+            Purpose::Audit => Needs::new(state, brief, [Goal::Audit(audit_sample(&state.board()))]),
             Purpose::Arrivals => Needs::to_place(
                 state,
                 brief,
@@ -127,7 +131,7 @@ impl Boards {
         })
     }
 
-    pub(super) fn plan_needs(&self, state: &BoardState, plan: &Plan) -> Result<Needs> {
+    pub(in crate::boards) fn plan_needs(&self, state: &BoardState, plan: &Plan) -> Result<Needs> {
         let actions = match &plan.proposal {
             Proposal::Actions(actions) => actions,
             Proposal::Suite(_) => {
@@ -136,7 +140,7 @@ impl Boards {
             Proposal::Rubric(_) if state.current.is_none() => {
                 return Ok(Needs::new(state, plan.brief, []));
             }
-            Proposal::Rubric(_) => &super::rubric::rescoring(&state.board()),
+            Proposal::Rubric(_) => &rescoring(&state.board()),
             Proposal::Restore(version) | Proposal::Undo(version) => {
                 let outcome = self.solution_of(state, *version)?.outcome;
                 return Ok(Needs::to_place(

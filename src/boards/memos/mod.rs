@@ -1,5 +1,10 @@
 //! Durable notes that front ends keep for themselves, such as where a conversation stands.
 
+mod receipts;
+mod repeats;
+mod stash;
+mod subscribers;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
@@ -7,9 +12,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::task::block_in_place;
 
-use super::{Boards, Result};
+use crate::boards::{Boards, Result};
 use crate::domain::BoardId;
 use crate::store::{Batch, Key, Shelf, keys};
+
+pub use receipts::Receipt;
+pub(super) use receipts::add_receipt;
+pub use repeats::*;
+pub use subscribers::*;
 
 pub trait Memo: Serialize + DeserializeOwned {
     /// Names the shelf that memos of this type are kept on.
@@ -82,7 +92,7 @@ impl Boards {
     }
 }
 
-pub(super) fn key<M: Memo>(on: Option<&BoardId>, name: impl Display) -> Key<M> {
+pub(in crate::boards) fn key<M: Memo>(on: Option<&BoardId>, name: impl Display) -> Key<M> {
     shelf(on).at(name)
 }
 

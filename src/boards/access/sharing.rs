@@ -1,7 +1,7 @@
 //! Who may approve on a board, and where it can be reached.
 
-use super::slots::permit_owner;
-use super::{Boards, Result};
+use crate::boards::access::permit_owner;
+use crate::boards::{Boards, Result};
 use crate::domain::{Actor, ActorId, BoardId, Role};
 
 impl Boards {

@@ -4,8 +4,9 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::memos::key;
-use super::{Boards, Error, Memo, Result};
+use crate::boards::memos::key;
+use crate::boards::new_secret;
+use crate::boards::{Boards, Error, Memo, Result};
 use crate::domain::{Actor, BoardId, Digest, PlaceId, Role};
 use crate::store::BoardState;
 
@@ -37,7 +38,7 @@ impl Boards {
     pub fn attach_code(&self, actor: &Actor, id: &BoardId) -> Result<AttachCode> {
         self.change_as(actor, id, Role::Propose, |transaction| {
             permit_any_owner(actor, &transaction.state)?;
-            let code = format!("{id}-{}", super::new_secret());
+            let code = format!("{id}-{}", new_secret());
             let expires = Timestamp::now() + VALID_FOR;
             let offer = Offer { hash: Digest::of([&code]), expires, taken_in: None };
             transaction.batch.put(&key(Some(id), LATEST), &offer);

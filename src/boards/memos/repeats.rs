@@ -8,8 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use tokio::task::block_in_place;
 
-use super::tokens::holds_secret;
-use super::{Boards, Error, Result};
+use crate::boards::access::holds_secret;
+use crate::boards::{Boards, Error, Result};
 use crate::domain::{Actor, BoardId, Digest, Role};
 use crate::store::{Batch, Shelf, keys};
 
@@ -109,7 +109,7 @@ impl Boards {
     }
 
     /// Erases the replies that may quote a board's records.
-    pub(super) fn forget_replies(&self, id: &BoardId) -> Result<()> {
+    pub(in crate::boards) fn forget_replies(&self, id: &BoardId) -> Result<()> {
         self.tidy_attempts(|attempt| attempt.board.as_ref() == Some(id), Attempt::remove_reply)
     }
 

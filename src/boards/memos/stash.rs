@@ -2,15 +2,14 @@
 
 use tokio::task::block_in_place;
 
-use super::{Boards, Error, Result, StashId};
+use crate::boards::access::require;
+use crate::boards::{Boards, Result, StashId};
 use crate::domain::{Actor, Role};
 use crate::files::Upload;
 
 impl Boards {
     pub fn stash(&self, actor: &Actor, uploads: &[Upload]) -> Result<StashId> {
-        if actor.role < Role::Propose {
-            return Err(Error::Forbidden(Role::Propose));
-        }
+        require(actor, Role::Propose)?;
         let files = uploads.iter().map(|upload| (upload.name.as_str(), upload.bytes.as_slice()));
         Ok(block_in_place(|| self.store.stash(files))?)
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Boards, Error, Result};
+use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::judging::jury;
 use crate::scoring;
@@ -81,7 +81,11 @@ impl Boards {
         })
     }
 
-    pub(super) fn jury_view(&self, board: &Board, fit: Option<&Fit>) -> Option<JuryView> {
+    pub(in crate::boards) fn jury_view(
+        &self,
+        board: &Board,
+        fit: Option<&Fit>,
+    ) -> Option<JuryView> {
         let Brief { method: Method::Jury, gate, jury: own, .. } = &*board.brief else {
             return None;
         };
@@ -102,7 +106,7 @@ pub fn no_jury() -> Error {
     Error::Conflict("this board has no jury. Make one with the jury method".to_owned())
 }
 
-pub(super) fn deliberation(
+pub(in crate::boards) fn deliberation(
     board: &Board,
     fit: &Fit,
     row: Row,
