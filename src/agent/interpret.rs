@@ -215,8 +215,11 @@ impl Turn<'_> {
             .chain(words)
             .filter(|id| board.records.find(id).is_some());
         let records = named.unique().take(RECORDS_SHOWN as usize).collect_vec();
+        let records = (!records.is_empty()).then(|| {
+            self.records_for_the_model(&ScoresQuery { records, ..ScoresQuery::default() })
+        });
+        let plan = plan.map(|plan| boards.plan(actor, id, plan)).transpose()?;
         let context = json!({
-
             "board": boards.overview(actor, id)?,
             "scores": board.scale().levels().map(|level| board.scale().score(level)).collect_vec(),
             "columns": board.records.columns().own().map(|(_, name)| name).collect_vec(),
@@ -224,9 +227,9 @@ impl Turn<'_> {
             "criteria": or_none_yet(boards.criteria(actor, id))?,
             "rules": or_none_yet(boards.rules(actor, id, None))?,
             "actions": or_none_yet(boards.actions(actor, id))?,
-            "plan": plan.map(|plan| boards.plan(actor, id, plan)).transpose()?.map(|plan| json!({"number": plan.number, "steps": plan.steps})),
+            "plan": plan.map(|plan| json!({"number": plan.number, "steps": plan.steps})),
             "in_question": cue.record(),
-            "records": (!records.is_empty()).then(|| self.records_for_the_model(&ScoresQuery { records, ..ScoresQuery::default() })).transpose()?,
+            "records": records.transpose()?,
             "clarifying": clarifying,
             "addressed": addressed,
             "message": text,

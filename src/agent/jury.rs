@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::conversation::Turn;
 use super::setup::says;
 use super::{Reply, wording};
-use crate::boards::{Error, JurySetup, Result};
+use crate::boards::{Error, JurySetup, Result, read_knowledge};
 use crate::domain::{Gate, Method, Passage, Preset, parse_number};
 use crate::files::Upload;
-use crate::knowledge;
 
 /// What may stand around a preset's name without making the task another one.
 const AROUND_PRESET: &str = "score rate grade judge check evaluate test please these this them the \
@@ -60,7 +59,7 @@ impl Turn<'_> {
         }
         let noted = if says(text, &["knowledge"]) {
             let draft = self.conversation.draft.clone().ok_or_else(knowledge_is_fixed)?;
-            self.advance_with(draft, knowledge::read(uploads)?).await?;
+            self.advance_with(draft, read_knowledge(uploads)?).await?;
             return Ok(true);
         } else if says(text, &["rating"]) {
             wording::imported(boards.import_ratings(actor, &id, uploads)?, "rating")

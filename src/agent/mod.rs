@@ -11,7 +11,6 @@ pub mod evaluation;
 mod interpret;
 mod jury;
 mod news;
-mod opening;
 mod perform;
 mod reply;
 mod rubric;

@@ -168,3 +168,14 @@ async fn neither_a_record_nor_the_model_can_approve() {
     team.say("ana", "what does 8 say").await;
     assert_eq!(team.scores(), before);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_second_file_is_added_only_when_someone_says_to_add_it() {
+    let team = Team::with_scored_tickets(8).await;
+    let file = "id,plan,body\nnew,free,The invoice has a typo in it\n";
+    let asked = team.upload("ana", "score how well these address billing", "b.csv", file).await;
+    assert_says(&asked, &["already a board here"]);
+    assert_eq!(team.scores().len(), 8);
+    team.upload("ana", "Add these, please", "b.csv", file).await;
+    assert_eq!(team.scores().len(), 9);
+}

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::conversation::Turn;
-use super::typed;
+use crate::agent::conversation::Turn;
+use crate::agent::typed;
 use crate::boards::{Error, Result};
 use crate::domain::{BoardId, Cap};
 
