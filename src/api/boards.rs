@@ -18,13 +18,12 @@ use super::paging::Paging;
 use super::problem::Result;
 use crate::boards::{
     self, BoardSummary, Boards, Error, JurySetup, NewBoard, Overview, Precedent, RubricSource,
-    Start,
+    Start, read_knowledge,
 };
 use crate::domain::{
     Action, Actor, ActorId, BoardId, Brief, Cap, Method, Objective, Role, Scale, checks_claims,
 };
 use crate::files::{self, ColumnChoice, Intake, Table, Upload};
-use crate::knowledge;
 
 /// JSON objects, kept as typed so that a long numeric id loses no digit.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -170,9 +169,12 @@ async fn list(
     Caller(actor): Caller,
     Query(paging): Query<Paging>,
 ) -> Result<Json<BoardList>> {
-    let newest_first = |board: &BoardSummary| -board.created.as_nanosecond();
     let (boards, next_cursor) = paging.by(app.boards.list(&actor)?, newest_first)?;
     Ok(Json(BoardList { boards, next_cursor }))
+}
+
+pub fn newest_first(board: &BoardSummary) -> i128 {
+    -board.created.as_nanosecond()
 }
 
 async fn show(
@@ -293,7 +295,7 @@ impl CreateBoard {
         let intake = read(&self.column_choice(&brief))?;
         let mut new = NewBoard::new(self.name.as_deref().unwrap_or(unnamed), brief, intake)?;
         like.map(|like| new.inherit(like)).transpose()?;
-        new.knowledge = knowledge::read(documents)?;
+        new.knowledge = read_knowledge(documents)?;
         boards.set_up_jury(actor, &mut new, self.jury.clone(), self.like.as_ref())?;
         new.check_actions(&self.planned_actions)?;
         Ok(NewBoard { offline: self.offline, daily_budget: self.daily_budget, ..new })

@@ -8,8 +8,7 @@ use itertools::Itertools;
 use super::App;
 use super::extract::Caller;
 use super::problem::Result;
-use crate::boards::SOLVE_BUCKETS;
-use crate::model::Usage;
+use crate::boards::{SOLVE_BUCKETS, Usage};
 
 type Figure = fn(&Usage) -> f64;
 

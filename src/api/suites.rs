@@ -8,9 +8,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
+use super::boards::newest_first;
 use super::download::Download;
 use super::extract::{BoardPath, Body, Caller, Made, Path, Query};
 use super::form::JsonOrForm;
+use super::paging::Paging;
 use super::plans::made;
 use super::problem::Result;
 use crate::boards::{
@@ -98,16 +100,19 @@ struct Exported {
 #[derive(Serialize, JsonSchema)]
 struct TargetList {
     targets: Vec<TargetInfo>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct SuiteList {
     suites: Vec<BoardSummary>,
+    next_cursor: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
 struct RunList {
     runs: Vec<RunView>,
+    next_cursor: Option<String>,
 }
 
 pub fn routes() -> ApiRouter<App> {
@@ -158,8 +163,13 @@ pub fn routes() -> ApiRouter<App> {
         )
 }
 
-async fn targets(State(app): State<App>, Caller(actor): Caller) -> Result<Json<TargetList>> {
-    Ok(Json(TargetList { targets: app.boards.targets(&actor)? }))
+async fn targets(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<TargetList>> {
+    let (targets, next_cursor) = paging.by(app.boards.targets(&actor)?, |it| it.name.clone())?;
+    Ok(Json(TargetList { targets, next_cursor }))
 }
 
 async fn probe(
@@ -171,9 +181,13 @@ async fn probe(
     Ok(Json(app.boards.probe(&actor, &name, question.as_deref()).await?))
 }
 
-async fn list(State(app): State<App>, Caller(actor): Caller) -> Result<Json<SuiteList>> {
-    let suites = app.boards.suites(&actor)?;
-    Ok(Json(SuiteList { suites }))
+async fn list(
+    State(app): State<App>,
+    Caller(actor): Caller,
+    Query(paging): Query<Paging>,
+) -> Result<Json<SuiteList>> {
+    let (suites, next_cursor) = paging.by(app.boards.suites(&actor)?, newest_first)?;
+    Ok(Json(SuiteList { suites, next_cursor }))
 }
 
 async fn create(
@@ -228,8 +242,10 @@ async fn runs(
     State(app): State<App>,
     Caller(actor): Caller,
     Path(BoardPath { id }): Path<BoardPath>,
+    Query(paging): Query<Paging>,
 ) -> Result<Json<RunList>> {
-    Ok(Json(RunList { runs: app.boards.suite_runs(&actor, &id)? }))
+    let (runs, next_cursor) = paging.by(app.boards.suite_runs(&actor, &id)?, |run| run.number.0)?;
+    Ok(Json(RunList { runs, next_cursor }))
 }
 
 async fn propose_run(

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::rest::{ladder, propose_pin};
 use crate::support::binary::Binary;
+use crate::support::fake_model::{FakeModel, Reply};
 use crate::support::rest::Rest;
 use crate::support::team::assert_says;
 
@@ -49,6 +50,11 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
         "POST /v1/attachments" => ("read", json!({"board": board, "format": "csv"})),
         "PUT /v1/conversations/{name}" => ("read", json!({"board": board})),
         other if other.contains(" /v1/conversations/") => ("read", json!({})),
+        "GET /v1/targets" => ("propose", json!({})),
+        "POST /v1/targets/{name}/probe" => ("approve", json!({})),
+        "POST /v1/suites" => ("propose", json!({"target": "shop"})),
+        "POST /v1/suites/{id}/plans" => ("propose", json!({"edits": add_question()})),
+        "POST /v1/suites/{id}/plans/{number}/revise" => ("propose", json!({"add": add_question()})),
         "GET /v1/backup" => ("admin", json!({})),
         other if other.contains(" /v1/tokens") => {
             ("admin", json!({"name": "new", "role": "admin"}))
@@ -56,6 +62,25 @@ fn rule(route: &str, board: &str) -> (&'static str, Value) {
         other if other.starts_with("GET ") => ("read", json!({})),
         _ => ("propose", json!({})),
     }
+}
+
+fn add_question() -> Value {
+    json!([{"edit": "add_question", "text": "Hello?"}])
+}
+
+/// A configuration in which the target `shop` is this server.
+fn with_target(server: &FakeModel) -> String {
+    assert!(server.url.starts_with("http://127.0.0.1:"));
+    format!(
+        r#"[targets.shop]
+        purpose = "Answers questions about orders"
+        audience = "Customers"
+        url = "{}/chat/completions"
+        body = {{ message = "{{{{question}}}}" }}
+        answer_path = "answer"
+        "#,
+        server.url
+    )
 }
 
 struct Office {
@@ -83,13 +108,28 @@ impl Office {
     /// The id of a new board, shared with the members, on which the owner's plan waits.
     async fn board(&self) -> String {
         let path = self.owner().scored_board(ladder(4)).await;
+        self.share(&path).await;
+        propose_pin(self.owner(), &path, "1", 4).await;
+        path.replace("/v1/boards/", "")
+    }
+
+    /// As [`Office::board`], for a suite.
+    async fn suite(&self) -> String {
+        let made = self.owner().post("/v1/suites", json!({"target": "shop"})).await;
+        let id = made["id"].as_str().unwrap();
+        self.share(&format!("/v1/boards/{id}")).await;
+        self.owner()
+            .post(&format!("/v1/suites/{id}/plans"), json!({"edits": add_question()}))
+            .await;
+        id.to_owned()
+    }
+
+    async fn share(&self, path: &str) {
         for (_, actor) in &self.members[..3] {
             let shared =
                 self.owner().call(Method::PUT, &format!("{path}/approvers/{actor}"), None).await;
             assert_eq!(shared.0, 204);
         }
-        propose_pin(self.owner(), &path, "1", 4).await;
-        path.replace("/v1/boards/", "")
     }
 
     async fn state(&self, board: &str) -> [Value; 3] {
@@ -110,6 +150,9 @@ async fn call(rest: &Rest, route: &str, board: &str) -> (u16, Value) {
     let (method, pattern) = route.split_once(' ').unwrap();
     let path = pattern
         .replace("boards/{id}", &format!("boards/{board}"))
+        .replace("suites/{id}/export", "suites/{id}/export?table=questions")
+        .replace("suites/{id}", &format!("suites/{board}"))
+        .replace("targets/{name}", "targets/shop")
         .replace("plans/{id}", &format!("plans/{board}-1"));
     let path = itertools::join(
         path.split('/').map(|part| if part.starts_with('{') { "1" } else { part }),
@@ -121,7 +164,8 @@ async fn call(rest: &Rest, route: &str, board: &str) -> (u16, Value) {
 
 #[tokio::test]
 async fn every_route_admits_only_those_it_should() {
-    let weighin = Binary::offline();
+    let shop = FakeModel::start(|_| Reply::raw(200, json!({"answer": "Hello"}))).await;
+    let weighin = Binary::offline().configured(&with_target(&shop));
     let server = weighin.serve().await;
     let (operator, office) = (&server.rest, Office::new(&server.rest).await);
     let revoked = token(operator, "revoked", "admin").await.0;
@@ -161,7 +205,8 @@ async fn every_route_admits_only_those_it_should() {
 }
 
 async fn check(office: &Office, nobodies: &[Rest], route: &str) -> Result<(), String> {
-    let board = office.board().await;
+    let board =
+        if route.contains("/suites/") { office.suite().await } else { office.board().await };
     let (before, (weakest, body)) = (office.state(&board).await, rule(route, &board));
     let expect = |holds: bool, who: &str, (status, reply): &(u16, Value)| {
         holds.then_some(()).ok_or_else(|| format!("{who} got {status} {}", reply["detail"]))
@@ -175,8 +220,8 @@ async fn check(office: &Office, nobodies: &[Rest], route: &str) -> Result<(), St
         // A stranger cannot even tell that the board exists.
         let (reply, unknown) =
             (call(stranger, route, &board).await, call(stranger, route, "none").await);
-        let alike = reply.1.to_string().replace(&board, "none") == unknown.1.to_string();
-        expect(reply.0 == 404 && alike, "a stranger", &reply)?;
+        let (told, untold) = (reply.1.to_string().replace(&board, "none"), unknown.1.to_string());
+        expect(reply.0 == 404 && told == untold, "a stranger", &reply)?;
     }
     for (name, (member, _)) in CALLERS.iter().zip(&office.members) {
         if *name == weakest && office.state(&board).await != before {
@@ -222,4 +267,19 @@ async fn a_message_does_no_more_than_its_senders_role() {
     assert_says(&say(0, "pin 2 4").await, &["may read this, but not change it"]);
     assert_says(&say(1, "approve 1").await, &["takes an approver"]);
     assert_says(&say(2, "approve 1").await, &["applied as v2"]);
+}
+
+#[tokio::test]
+async fn suites_are_listed_in_pages_newest_first() {
+    let shop = FakeModel::start(|_| Reply::raw(200, json!({"answer": "Hello"}))).await;
+    let weighin = Binary::offline().configured(&with_target(&shop));
+    let server = weighin.serve().await;
+    let office = Office::new(&server.rest).await;
+    let (older, newer) = (office.suite().await, office.suite().await);
+    let first = office.owner().get("/v1/suites?limit=1").await;
+    let cursor = first["next_cursor"].as_str().unwrap();
+    let second = office.owner().get(&format!("/v1/suites?limit=1&cursor={cursor}")).await;
+    assert_eq!([&first, &second].map(|page| page["suites"][0]["id"].clone()), [newer, older]);
+    assert_eq!(second["next_cursor"], Value::Null);
+    assert_eq!(office.strangers[0].get("/v1/suites").await["suites"], json!([]));
 }
