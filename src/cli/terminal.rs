@@ -72,9 +72,9 @@ async fn follow(client: Client, id: BoardId, bar: ProgressBar) -> anyhow::Result
         unread.extend(chunk);
         let end = unread.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
         let lines = unread[..end].split(|&byte| byte == b'\n');
-        let reports =
+        let mut reports =
             lines.filter_map(|line| serde_json::from_slice(line.strip_prefix(b"data:")?).ok());
-        if let Some(Progress { stage, done, total, .. }) = reports.last() {
+        if let Some(Progress { stage, done, total, .. }) = reports.next_back() {
             if done < bar.position() || bar.message() != stage {
                 bar.reset();
             }

@@ -17,7 +17,6 @@ mod limits;
 mod pdf;
 mod questions;
 mod records;
-mod sample;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -39,9 +38,7 @@ pub use judgments::{
 pub use limits::*;
 pub use questions::{QUESTION_COLUMNS, read_questions};
 pub use records::{
-    Intake, more_records_from, name_of, read_more_records, read_path, read_records, read_uploads,
-    records_from,
+    Intake, more_records_from, name_of, read_more_records, read_records, read_uploads, records_from,
 };
-pub use sample::sample_tickets;
 pub use table::Table;
 pub use upload::Upload;

@@ -113,10 +113,11 @@ fn dictionary<'a>(
 }
 
 fn page_resources(document: &Document, page: ObjectId) -> Result<Option<&Dictionary>, Fault> {
-    let parent = |child: &_| dictionary(document, *child, b"Parent");
-    let ancestry = std::iter::successors(document.get_dictionary(page).ok(), parent)
-        .take(MAX_DEPTH)
-        .collect_vec();
+    let ancestry = std::iter::successors(document.get_dictionary(page).ok(), |child| {
+        dictionary(document, child, b"Parent")
+    })
+    .take(MAX_DEPTH)
+    .collect_vec();
     if ancestry.len() == MAX_DEPTH {
         return Err(Fault::damaged("its pages form a loop"));
     }

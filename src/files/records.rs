@@ -1,6 +1,5 @@
 //! Records, from a table or from documents, for a new board or one that exists.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -94,19 +93,6 @@ pub fn name_of(uploads: &[Upload]) -> String {
         }
         documents => format!("{} documents", documents.len()),
     }
-}
-
-/// Like [`read_records`], for a file or a folder of documents on disk.
-pub fn read_path(
-    path: &Path,
-    choice: &ColumnChoice,
-    contexts: Option<&Upload>,
-) -> Result<Intake, FileError> {
-    if !path.is_dir() {
-        return read_records(&Upload::from_path(path)?, choice, contexts);
-    }
-    let table = document::table(&path.to_string_lossy(), &Upload::from_folder(path)?)?;
-    first_records(table, choice, contexts)
 }
 
 /// An empty table gives no records, with the columns that were named or else `id` and `text`.

@@ -173,11 +173,6 @@ pub fn for_arrivals(board: &Board, fit: &Fit, texts: &[TextNo], count: usize) ->
     picker.pairs
 }
 
-/// As [`for_arrivals`], which reads the board once and so suits many texts better.
-pub fn for_arrival(board: &Board, fit: &Fit, text: TextNo, count: usize) -> Vec<Pair> {
-    for_arrivals(board, fit, &[text], count)
-}
-
 /// Collects pairs that have not been compared.
 struct Picker {
     met: HashSet<Pair>,

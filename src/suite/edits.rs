@@ -200,7 +200,7 @@ fn at_most(what: &'static str, count: usize, limit: usize) -> Result {
 fn choices(what: &str, known: &[String]) -> String {
     match known.len() {
         0 => format!("There are no {what}s"),
-        ..=NAMES_LISTED => format!("The {what}s are: {}", known.join(", ")),
+        1..=NAMES_LISTED => format!("The {what}s are: {}", known.join(", ")),
         _ => format!("The first {what}s are: {}", known[..NAMES_LISTED].join(", ")),
     }
 }

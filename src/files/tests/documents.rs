@@ -93,11 +93,10 @@ fn a_part_larger_than_it_claims_is_refused() {
 }
 
 #[test]
-fn a_folder_and_several_uploads_are_alike() {
+fn a_folder_gives_a_record_for_each_document() {
     let (folder, choice) = ("examples/essays".as_ref(), ColumnChoice::default());
-    let read = read_path(folder, &choice, None).unwrap();
+    let read = read_uploads(&Upload::from_folder(folder).unwrap(), &choice, None).unwrap();
     assert_eq!((read.records.len(), read.records[0].id.as_str()), (6, "essay-1.md"));
-    assert_eq!(read_uploads(&Upload::from_folder(folder).unwrap(), &choice, None).unwrap(), read);
 }
 
 #[test]

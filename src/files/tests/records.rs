@@ -205,8 +205,9 @@ fn columns_are_picked_by_name_and_content() {
     ] {
         says(intake(file).summary(), picked);
     }
+    let sample = Upload::new("tickets.csv", include_str!("../../../examples/tickets.csv"));
     says(
-        read_records(&sample_tickets(), &ColumnChoice::default(), None).unwrap().summary(),
+        read_records(&sample, &ColumnChoice::default(), None).unwrap().summary(),
         "12 records, reading \"body\",",
     );
 }

@@ -82,7 +82,7 @@ fn an_arrival_meets_fitted_texts_near_its_rating() {
     let first = with(board(50, 5), ladder(0..50).chain((0..50).map(|i| rated(i, "j", i / 10))));
     let fit = fitted(&first);
     let later = with(grown(first, 52), [rated(50, "j", 4), rated(51, "j", 4)]);
-    let pairs = for_arrival(&later, &fit, TextNo(50), 4);
+    let pairs = for_arrivals(&later, &fit, &[TextNo(50)], 4);
     assert!(pairs.len() == 4 && distinct(&pairs));
     assert!(pairs.iter().all(|&(a, b)| a.max(b) == TextNo(50) && a.min(b).0 >= 35));
 }
