@@ -13,6 +13,7 @@ mod file_limits;
 mod histories;
 mod installing;
 mod jury;
+mod layers;
 mod model_asking;
 mod model_replies;
 mod model_settings;
