@@ -92,7 +92,8 @@ struct Between {
 
 #[derive(Deserialize, JsonSchema)]
 struct Exported {
-    table: SuiteTable,
+    /// By default, the replies.
+    table: Option<SuiteTable>,
     run: Option<RunNo>,
     format: Option<Format>,
 }
@@ -290,7 +291,8 @@ async fn export(
     Path(BoardPath { id }): Path<BoardPath>,
     Query(Exported { table, run, format }): Query<Exported>,
 ) -> Result<Download> {
-    Ok(Download(app.boards.export_suite(&actor, &id, table, run, format.unwrap_or(Format::Csv))?))
+    let (table, format) = (table.unwrap_or(SuiteTable::Replies), format.unwrap_or(Format::Csv));
+    Ok(Download(app.boards.export_suite(&actor, &id, table, run, format)?))
 }
 
 impl TextDocument {

@@ -19,6 +19,10 @@ pub enum SuiteCommand {
         text: String,
     },
     Request(SuiteRequest),
+    /// It has words of its own, so that erasing a run's board is never taken for it.
+    Erase {
+        confirmed: bool,
+    },
     Help,
 }
 

@@ -111,8 +111,6 @@ impl Turn<'_> {
             }
             Some(
                 command @ (Command::SetApprover { .. }
-                | Command::Upkeep(Upkeep::EraseBoard {})
-                | Command::Suggest(Upkeep::EraseBoard {})
                 | Command::Request(
                     Request::ShowPlans { .. } | Request::ShowHistory {} | Request::Undo { .. },
                 )),
@@ -156,6 +154,13 @@ impl Turn<'_> {
                 for reply in self.answer_on_suite(request).await? {
                     self.say(reply);
                 }
+                return Ok(());
+            }
+            (SuiteCommand::Erase { confirmed: true }, _) => {
+                return self.upkeep(Upkeep::EraseBoard {});
+            }
+            (SuiteCommand::Erase { confirmed: false }, _) => {
+                self.say(wording::confirm_suite_erasure());
                 return Ok(());
             }
             (SuiteCommand::Help, _) => {

@@ -32,11 +32,10 @@ impl Turn<'_> {
         Ok(board.map(|board| (board, rest.trim())))
     }
 
-    /// The board that has just asked for a confirmation, if this is one. So erasing a run's board
-    /// is never taken for erasing the suite. Any other message lets the question lapse.
+    /// The board whose suggestion a yes takes up. Any other message lets the suggestion lapse.
     pub(super) fn board_confirmed(&mut self, command: Option<&Command>) -> Option<BoardId> {
         let asking = self.conversation.within.iter_mut().find(|it| it.suggested.is_some())?;
-        if matches!(command, Some(Command::Upkeep(_) | Command::Decide(Decision::Yes))) {
+        if matches!(command, Some(Command::Decide(Decision::Yes))) {
             return asking.board.clone();
         }
         asking.suggested = None;
@@ -69,8 +68,12 @@ impl Turn<'_> {
             }
             _ => None,
         };
+        let erases =
+            |(_, command): &(_, Command)| matches!(command, Command::Upkeep(it) if it.is_erasure());
         let meant: Vec<&BoardId> = match (in_question, understood.as_slice()) {
             (None, []) => return Ok(false),
+            // Nothing is erased on a guess at the board.
+            (_, all) if all.iter().any(erases) => Vec::new(),
             (Some(board), _) => vec![board],
             (None, [(only, _)]) if results.len() == 1 => vec![&only.board],
             (None, [(_, Command::Request(Request::Review {})), ..]) => {
@@ -82,11 +85,11 @@ impl Turn<'_> {
             {
                 understood.iter().map(|(result, _)| &result.board).collect()
             }
-            (None, _) => {
-                self.say(wording::which_rubric(&results, text));
-                return Ok(true);
-            }
+            (None, _) => Vec::new(),
         };
+        if meant.is_empty() {
+            self.say(wording::which_rubric(&results, text));
+        }
         for board in meant {
             self.pass_on(board, message, cue).await?;
         }
@@ -144,7 +147,11 @@ impl Turn<'_> {
                 &heading.take().map(|name| format!("[{name}] ")).unwrap_or_default(),
             );
             for button in &mut reply.buttons {
-                button.command = format!("{board}: {}", button.command);
+                let named = format!("{board}: {}", button.command);
+                reply.text = reply
+                    .text
+                    .replace(&format!("say: {}", button.command), &format!("say: {named}"));
+                button.command = named;
             }
             self.say(Reply {
                 topic: reply.topic.map(within),

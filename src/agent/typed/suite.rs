@@ -50,6 +50,8 @@ pub fn parse(message: &str, targets: &[TargetInfo]) -> Option<SuiteCommand> {
     let edit = |exact, loose| worded_edit(exact).or_else(|| edit(loose));
     if loose.is("help|commands") || loose.is_empty() {
         return Some(SuiteCommand::Help);
+    } else if loose.is("erase suite|erase suite for good") {
+        return Some(SuiteCommand::Erase { confirmed: !loose.is("erase suite") });
     } else if let Some((exact, loose)) = exact.after("also").zip(loose.after("also")) {
         let add = vec![edit(exact, loose)?];
         return Some(SuiteCommand::Revise(None, Revision { add, ..Revision::default() }));

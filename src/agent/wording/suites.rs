@@ -24,7 +24,7 @@ Set up
   prompt for RUBRIC: TEXT     remove rubric NAME
 Plans
   approve [2]     reject [2]     plans     drop steps 2 5     step 3: TEXT     also COMMAND
-  undo     history
+  undo     history     erase suite
 Runs
   run [on TARGET]     start [cap $5]     pause     resume     cancel
   results [2]     compare [1 2]     trend     cost
@@ -133,6 +133,12 @@ pub fn questions(questions: &[SuiteQuestion], page: usize) -> Reply {
         shown.iter().map(question_line).chain(more),
         "There are no questions yet. Say \"generate questions\", or send a table of them.",
     )
+}
+
+pub fn confirm_suite_erasure() -> Reply {
+    let command = "erase suite for good";
+    let question = "Erase this suite, with its runs and their boards? That cannot be undone.";
+    Reply::text(format!("{question} To go ahead, say: {command}")).button("Erase", command)
 }
 
 pub fn which_rubric(results: &[RubricResult], text: &str) -> Reply {

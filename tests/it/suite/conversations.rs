@@ -269,11 +269,11 @@ async fn the_boards_of_runs_are_shared_and_erased_with_their_suite() {
     assert_says(&team.say("ana", "yes").await, &["Run 2 of shop"]);
 
     // Confirming the erasure of one run's board leaves the suite.
-    let asked = team.send(message("ana", "accuracy: erase board")).await;
-    let (_, confirmation) = asked[0].buttons[0].command.split_once(": ").unwrap();
-    team.say("ana", confirmation).await;
+    let asked = team.say("ana", "accuracy: erase board").await;
+    assert_says(&team.say("ana", "erase board for good").await, &["For which rubric?"]);
+    team.say("ana", asked.split_once("say: ").unwrap().1).await;
     assert_says(&team.say("ana", "results").await, &["the rubric's board was erased"]);
-    let asked = team.send(message("ana", "erase board")).await;
-    team.say("ana", &asked[0].buttons[0].command).await;
+    assert_says(&team.say("ana", "erase suite").await, &["cannot be undone"]);
+    team.say("ana", "erase suite for good").await;
     assert!(team.boards().list(&Actor::operator()).unwrap().is_empty());
 }
