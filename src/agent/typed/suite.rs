@@ -50,7 +50,7 @@ pub fn parse(message: &str, targets: &[TargetInfo]) -> Option<SuiteCommand> {
     let edit = |exact, loose| worded_edit(exact).or_else(|| edit(loose));
     if loose.is("help|commands") || loose.is_empty() {
         return Some(SuiteCommand::Help);
-    } else if loose.is("erase suite|erase suite for good") {
+    } else if loose.is("erase suite for good|erase suite") {
         return Some(SuiteCommand::Erase { confirmed: !loose.is("erase suite") });
     } else if let Some((exact, loose)) = exact.after("also").zip(loose.after("also")) {
         let add = vec![edit(exact, loose)?];
@@ -74,7 +74,7 @@ fn request(words: Words, targets: &[TargetInfo]) -> Option<SuiteRequest> {
         ("rubrics", SuiteRequest::ShowRubrics {}),
         ("cost", SuiteRequest::ShowCost {}),
         ("runs|trend|chart", SuiteRequest::ShowTrend {}),
-        ("run|run it|run again|run the suite", SuiteRequest::EstimateRun { target: None }),
+        ("run it|run again|run the suite|run", SuiteRequest::EstimateRun { target: None }),
     ];
     if let Some((_, request)) = bare.into_iter().find(|(names, _)| words.is(names)) {
         Some(request)
