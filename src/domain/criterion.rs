@@ -83,6 +83,12 @@ impl Criterion {
         }
     }
 
+    /// A criterion of which only the name is known.
+    pub fn about(subject: &str) -> Self {
+        let definition = format!("The record is about {}.", subject.to_lowercase());
+        Self::new(subject, definition, CriterionKind::Boolean)
+    }
+
     pub fn key(&self) -> CriterionKey {
         let (min, max) = self.kind.values().into_inner();
         CriterionKey(Digest::of([&self.name, &self.definition, &format!("{min}..{max}")]))

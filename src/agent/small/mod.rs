@@ -64,11 +64,10 @@ impl Turn<'_> {
             if let Some(name) =
                 call.arguments["where"][0][0]["field"].as_str().filter(|name| !is_known(name))
             {
-                let definition =
-                    boards.prompts().render("agent/new_criterion", json!({"name": name}))?;
-                let arguments = json!({"name": name, "definition": definition.trim()});
+                let new = Criterion::about(name);
+                let arguments = json!({"name": name, "definition": new.definition});
                 calls.push(ToolCall { name: "add_criterion".into(), arguments, ..call.clone() });
-                criteria.push(Criterion::new(name, definition, Default::default()));
+                criteria.push(new);
             }
             calls.push(call);
         }

@@ -27,8 +27,8 @@ pub(super) fn verdicts(
     criteria: &[Criterion],
 ) -> Result<Questions, JudgingError> {
     if desk.is_small() {
-        let templates = ["compare/small", "compare/small_verdict"];
-        let form = desk.form(templates, json!({}), Want::choice(["A", "B"]), 1)?;
+        let templates = ["compare/small_judge", "compare/small_verdict"];
+        let form = desk.form(templates, json!({}), Want::choice(["Record A", "Record B"]), 1)?;
         return Ok(questions(desk, &form, pairs, pairing, read_choice));
     }
     let schema = Schema::new(json!({"type": "object", "properties": {
@@ -50,7 +50,7 @@ pub(super) fn explained(desk: &Desk, pairs: &[Pair]) -> Result<Questions, Judgin
         "higher": {"type": "string", "enum": ["A", "B"]},
         "factors": {"type": "array", "items": factor, "minItems": 2, "maxItems": 2},
     }}));
-    let templates = ["compare/small", "compare/small_reasons"];
+    let templates = ["compare/small_judge", "compare/small_reasons"];
     let form = desk.form(templates, json!({}), Want::Json(schema), 24)?;
     Ok(questions(desk, &form, pairs, Pairing::Random, read_reasoned))
 }
@@ -59,6 +59,8 @@ pub(super) fn explained(desk: &Desk, pairs: &[Pair]) -> Result<Questions, Judgin
 struct Sides {
     a: Shown,
     b: Shown,
+    /// The embedded model heeds it only when it follows the records.
+    task: Arc<str>,
 }
 
 /// Fills in a comparison's verdict, and whatever else the answer gives.
@@ -71,8 +73,9 @@ fn questions(
     pairing: Pairing,
     read: Reader,
 ) -> Questions {
+    let task: Arc<str> = desk.board.brief.task.as_str().into();
     let question = |&(a, b): &Pair| {
-        let sides = Sides { a: desk.show(a)?, b: desk.show(b)? };
+        let sides = Sides { a: desk.show(a)?, b: desk.show(b)?, task: task.clone() };
         Some(form.question(vec![a, b], sides, move |answer| {
             let blank = Comparison::new(a, b, Verdict::Tie, pairing);
             Ok(vec![Fact::Compared(read(answer, blank)?)])

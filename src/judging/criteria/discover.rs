@@ -59,7 +59,7 @@ pub(in crate::judging) fn discovery(
     let summaries = summaries.step_by(reasons.len() / MOST_REASONS + 1).unique().take(quoted);
 
     let most = most_criteria(desk) - known.len();
-    let shown = json!({"factors": factors, "reasons": summaries.collect_vec(), "most": most});
+    let shown = json!({"factors": factors, "reasons": summaries.collect_vec(), "most": most, "task": desk.board.brief.task});
     let (brief, columns) = (desk.board.brief.clone(), desk.board.records.columns().clone());
     let reader = Reader { brief, columns, known, most, factors, reasons };
     let read = move |answer: &Answer| Ok(vec![Fact::Discovered(reader.read(answer)?)]);
@@ -81,7 +81,8 @@ pub(in crate::judging) fn cost_of_discovery(desk: &Desk) -> Result<Cost, Judging
     let factors = vec![Factor { phrase: "word ".repeat(3), citations: 1 }; factors];
     let reasons = vec!["word ".repeat(16); reasons];
     let form = form(desk)?;
-    let request = form.request(json!({"factors": factors, "reasons": reasons, "most": 1}))?;
+    let request =
+        form.request(json!({"factors": factors, "reasons": reasons, "most": 1, "task": ""}))?;
     Ok(desk.model.forecast_cost(&request, form.answer_tokens))
 }
 
@@ -93,12 +94,10 @@ fn form(desk: &Desk) -> Result<Arc<Form>, JudgingError> {
     let known = desk.board.evidence.discovered.iter().map(|it| &it.name).collect_vec();
     let most = most_criteria(desk).saturating_sub(known.len());
     let (templates, list, tokens_each) = if desk.is_small() {
-        let item = json!({"type": "object", "properties": {
-            "name": {"type": "string", "maxLength": LONGEST_NAME},
-            "definition": {"type": "string", "maxLength": 160},
-        }});
+        // Its own definitions only repeat the name.
+        let item = json!({"type": "string", "maxLength": LONGEST_NAME});
         let list = json!({"type": "array", "items": item, "minItems": most, "maxItems": most});
-        (["compare/small", "criteria/small_discover"], list, 32)
+        (["compare/small_judge", "criteria/small_discover"], list, 6)
     } else {
         let item = json!({"type": "object", "properties": {
             "name": {"type": "string"},
@@ -153,7 +152,13 @@ impl Reader {
             criteria: Vec<serde_json::Value>,
         }
         let proposals = answer.parse::<Proposals>()?.criteria;
-        let readable = proposals.iter().filter_map(|value| Proposal::deserialize(value).ok());
+        let readable =
+            proposals.iter().filter_map(|value| match value.as_str().map(Criterion::about) {
+                Some(Criterion { name, definition, .. }) => {
+                    Some(Proposal { name, definition, max: None, factors: None })
+                }
+                None => Proposal::deserialize(value).ok(),
+            });
         let mut criteria = self.known.clone();
         for criterion in readable.filter_map(|proposal| self.criterion(proposal)) {
             match criteria.iter().position(|other| same_name(&other.name, &criterion.name)) {

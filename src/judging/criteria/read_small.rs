@@ -14,6 +14,8 @@ use crate::model::Want;
 
 /// Options are single digits, which are one token each.
 const DIGITS: std::ops::RangeInclusive<i32> = 0..=9;
+/// It says yes too readily, so a yes counts only when it is this much likelier than even.
+const YES_BIAS: f32 = 0.17;
 /// Whatever the scale: it orders records far better by these words than by numbers.
 const RATINGS: [&str; 3] = ["low", "medium", "high"];
 
@@ -29,7 +31,7 @@ pub(super) struct SmallReader<'a> {
 
 impl<'a> SmallReader<'a> {
     pub fn new(desk: &Desk<'a>, criteria: &'a [Criterion]) -> Result<Self, JudgingError> {
-        let form = |body, want| desk.form(["compare/small", body], json!({}), want, 1);
+        let form = |body, want| desk.form(["compare/small_judge", body], json!({}), want, 1);
         let value_form = |criterion: &Criterion| {
             let want = match criterion.kind {
                 CriterionKind::Boolean => Some(Want::choice(["No", "Yes"])),
@@ -67,10 +69,13 @@ impl<'a> SmallReader<'a> {
     fn value(&self, text: TextNo, record: &Shown, at: usize) -> Option<Box<dyn Question>> {
         let criterion = &self.criteria[at];
         let (key, values) = (criterion.key(), criterion.kind.values());
-        let shown = json!({"record": record, "criterion": criterion});
+        let is_subject = criterion.definition == Criterion::about(&criterion.name).definition;
+        let subject = is_subject.then_some(&criterion.name);
+        let shown = json!({"record": record, "criterion": criterion, "subject": subject});
+        let lean = if criterion.kind == CriterionKind::Boolean { YES_BIAS } else { 0.0 };
         Some(self.value_forms[at].as_ref()?.question(vec![text], shown, move |answer| {
             let mean = mean_option(&chances(answer, values.clone().count())?);
-            let value = values.start() + mean.round() as i32;
+            let value = values.start() + (mean - lean).round() as i32;
             Ok(vec![Fact::Measured { text, criterion: key, value }])
         }))
     }
