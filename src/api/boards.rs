@@ -211,7 +211,10 @@ fn example() -> serde_json::Value {
     serde_json::json!({
         "task": "How urgent is this ticket?",
         "scale": {"min": 1, "max": 4},
-        "records": [{"id": "1", "text": "The site is down"}, {"id": "2", "text": "A typo on the home page"}],
+        "records": [
+            {"id": "1", "text": "The site is down"},
+            {"id": "2", "text": "A typo on the home page"},
+        ],
         "comparisons": [{"a": "1", "b": "2", "verdict": "a"}],
         "offline": true,
     })

@@ -18,7 +18,9 @@ use crate::domain::{Action, Actor, BoardId, PlanId, PlanNo, PlanStatus, VersionN
 /// Exactly one of these.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(example = serde_json::json!({"actions": [{"action": "set_example", "records": ["1"], "score": 4}]}))]
+#[schemars(example = serde_json::json!({
+    "actions": [{"action": "set_example", "records": ["1"], "score": 4}],
+}))]
 struct Propose {
     actions: Option<Vec<Action>>,
     /// Undo the last change.

@@ -125,7 +125,10 @@ impl Webhook {
                 // The rest of the address may be a secret.
                 let host = self.url.host_str();
                 if failures < ATTEMPTS {
-                    tracing::warn!(host, board = %id, %number, failures, cause, "a webhook will be retried");
+                    tracing::warn!(
+                        host, board = %id, %number, failures, cause,
+                        "a webhook will be retried"
+                    );
                     let wait = Duration::from_secs(2_u64.saturating_pow(failures - 1));
                     tokio::time::sleep(wait.min(LONGEST_WAIT)).await;
                     continue;

@@ -51,7 +51,12 @@ pub struct BoardOptions {
     #[arg(long, value_name = "compare|rubric|jury", value_parser = named::<Method>, requires = "brief")]
     method: Option<Method>,
     /// What the solver minimises [default: calibrated]
-    #[arg(long, value_name = "calibrated|agreement", value_parser = named::<Objective>, requires = "brief")]
+    #[arg(
+        long,
+        value_name = "calibrated|agreement",
+        value_parser = named::<Objective>,
+        requires = "brief"
+    )]
     objective: Option<Objective>,
     /// Comparisons for each record [default: 5, or 2 from 10,000 records]
     #[arg(long, value_name = "N", requires = "brief")]

@@ -30,7 +30,13 @@ pub struct JuryOptions {
     #[arg(long, help_heading = HEADING, value_name = "F1", requires = "brief")]
     min_f1: Option<f64>,
     /// The lower bound on a judge's kappa must be above this; -1 turns it off [default: 0.1]
-    #[arg(long, help_heading = HEADING, value_name = "KAPPA", allow_negative_numbers = true, requires = "brief")]
+    #[arg(
+        long,
+        help_heading = HEADING,
+        value_name = "KAPPA",
+        allow_negative_numbers = true,
+        requires = "brief"
+    )]
     min_kappa: Option<f64>,
 }
 

@@ -20,9 +20,17 @@ pub enum Refusal {
     OffScale(#[from] OffScale),
     #[error("there is no record \"{id}\".{}", suggestion(.closest))]
     UnknownRecord { id: RecordId, closest: Option<String> },
-    #[error("there is no field \"{name}\".{} A condition can test: {}", suggestion(&closest(.name, .known)), listed(.known))]
+    #[error(
+        "there is no field \"{name}\".{} A condition can test: {}",
+        suggestion(&closest(.name, .known)),
+        listed(.known)
+    )]
     UnknownField { name: String, known: Vec<String> },
-    #[error("there is no criterion \"{name}\".{} The criteria are: {}", suggestion(&closest(.name, .known)), listed(.known))]
+    #[error(
+        "there is no criterion \"{name}\".{} The criteria are: {}",
+        suggestion(&closest(.name, .known)),
+        listed(.known)
+    )]
     UnknownCriterion { name: String, known: Vec<String> },
     #[error("there is no rule {number}; the board has {rules}")]
     UnknownRule { number: u32, rules: usize },

@@ -108,11 +108,12 @@ impl Turn<'_> {
             plan.map(|plan| boards.plan(actor, id, plan)).transpose()?.map(|plan| plan.steps);
         let questions =
             suite.questions.iter().take(SHOWN).map(|it| format!("{}: {}", it.id, it.text));
+        let steps = steps.iter().flatten().zip(1..=SHOWN);
         let situation = json!({
             "suite": wording::suite(&suite).text,
             "personas": suite.personas.iter().map(|persona| &persona.title).collect_vec(),
             "questions": questions.collect_vec(),
-            "steps": steps.iter().flatten().zip(1..=SHOWN).map(|(step, at)| format!("{at}. {step}")).collect_vec(),
+            "steps": steps.map(|(step, at)| format!("{at}. {step}")).collect_vec(),
             "clarifying": clarifying,
             "addressed": addressed,
             "message": text,

@@ -16,7 +16,12 @@ pub fn message(room: &Room, part: &Part) -> Value {
         // A press on an ephemeral message does not say which thread it was in.
         let thread = room.thread.as_deref().unwrap_or_default();
         let label = json!({"type": "plain_text", "text": label, "emoji": false});
-        json!({"type": "button", "text": label, "action_id": value, "value": format!("{thread}/{value}")})
+        json!({
+            "type": "button",
+            "text": label,
+            "action_id": value,
+            "value": format!("{thread}/{value}"),
+        })
     });
     if !part.buttons.is_empty() {
         blocks.push(json!({"type": "actions", "elements": buttons.collect_vec()}));
