@@ -17,6 +17,8 @@ pub const DEFAULT_DEPTH: usize = 3;
 const RULES_PER_LEVEL: usize = 3;
 /// A test's price: this many nats, plus a share of all that there is to tell about the group.
 const TEST_PRICE: (f64, f64) = (1.5, 0.01);
+/// A rule that is mostly wrong must be right this many times as often as a guess.
+const LEAST_LIFT: f64 = 1.25;
 /// How many rules of each length are extended.
 const BEAM: usize = 3;
 /// The most thresholds tried on a graded criterion.
@@ -46,8 +48,16 @@ pub fn learn(columns: &[Column], scores: &[Level], depth: usize) -> Vec<Rule> {
             let matched = best.tests.iter().map(|&at| &candidates[at].holds);
             let matched = matched.fold(everyone.clone(), |set, holds| set.and(holds));
             let (matches, agreeing) = (matched.len(), matched.shared(&group));
-            // Any group gets its best description. A further rule must pay, and be mostly right.
-            if nth > 0 && (best.worth < 0.0 || 2 * agreeing <= matches) {
+            // A group's first rule need only point to it. A further one must pay, and be mostly right.
+            let (right, by_luck) = (
+                f64::from(agreeing) / f64::from(matches),
+                f64::from(group.len()) / f64::from(everyone.len()),
+            );
+            let is_kept = match nth {
+                0 => right > 0.5 || right >= LEAST_LIFT * by_luck,
+                _ => right > 0.5 && best.worth >= 0.0,
+            };
+            if !is_kept {
                 break;
             }
             uncovered = uncovered.without(&matched);
