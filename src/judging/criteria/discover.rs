@@ -15,6 +15,7 @@ use crate::judging::desk::Desk;
 use crate::judging::round::{Form, tidy};
 use crate::judging::{JudgingError, Question};
 use crate::model::{Answer, Schema, Want};
+use crate::scoring::{self, Basis};
 
 const MOST_CRITERIA: usize = 8;
 const MOST_SMALL_CRITERIA: usize = 4;
@@ -27,6 +28,7 @@ const ROOMY_CONTEXT: usize = 6000;
 const UNCOVERED_SHARE: f64 = 0.2;
 const HIGHEST_GRADE: i32 = 9;
 const LONGEST_NAME: usize = 48;
+const LONGEST_OPENING: usize = 400;
 const LONGEST_DEFINITION: usize = 400;
 
 /// A trial's criteria stay, as people may have steered by them. More are looked for while most
@@ -59,11 +61,15 @@ pub(in crate::judging) fn discovery(
     let summaries = summaries.step_by(reasons.len() / MOST_REASONS + 1).unique().take(quoted);
 
     let most = most_criteria(desk) - known.len();
-    let shown = json!({"factors": factors, "reasons": summaries.collect_vec(), "most": most, "task": desk.board.brief.task});
+    // The embedded model's reasons name whatever it saw, so it is also shown what came out on top.
+    let strongest = if desk.is_small() { strongest(desk, most) } else { Vec::new() };
+    let openings = strongest.iter().filter_map(|&text| desk.board.records.text(text));
+    let openings = openings.map(|text| tidy(&text.body, LONGEST_OPENING)).collect_vec();
+    let shown = json!({"factors": factors, "reasons": summaries.collect_vec(), "most": most, "task": desk.board.brief.task, "strongest": openings});
     let (brief, columns) = (desk.board.brief.clone(), desk.board.records.columns().clone());
     let reader = Reader { brief, columns, known, most, factors, reasons };
     let read = move |answer: &Answer| Ok(vec![Fact::Discovered(reader.read(answer)?)]);
-    Ok(Some(form(desk)?.question(Vec::new(), shown, read)))
+    Ok(Some(form(desk)?.question(strongest, shown, read)))
 }
 
 /// The known criteria, and stand-ins of the usual size for those to be found, for forecasts.
@@ -82,8 +88,17 @@ pub(in crate::judging) fn cost_of_discovery(desk: &Desk) -> Result<Cost, Judging
     let reasons = vec!["word ".repeat(16); reasons];
     let form = form(desk)?;
     let request =
-        form.request(json!({"factors": factors, "reasons": reasons, "most": 1, "task": ""}))?;
+        form.request(json!({"factors": factors, "reasons": reasons, "most": 1, "task": "", "strongest": vec!["word ".repeat(30); MOST_SMALL_CRITERIA]}))?;
     Ok(desk.model.forecast_cost(&request, form.answer_tokens))
+}
+
+fn strongest(desk: &Desk, count: usize) -> Vec<TextNo> {
+    let fit = scoring::fit(desk.board, &Basis::default());
+    let placed = desk
+        .texts(None)
+        .into_iter()
+        .filter_map(|text| Some((fit.estimates[text.index()].position()?, text)));
+    placed.sorted_by(|a, b| b.0.total_cmp(&a.0)).take(count).map(|(_, text)| text).collect()
 }
 
 fn most_criteria(desk: &Desk) -> usize {
