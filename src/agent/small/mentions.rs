@@ -20,7 +20,6 @@ pub struct Mentions<'a> {
     words: Vec<String>,
     pub records: Vec<RecordId>,
     pub numbers: Vec<f64>,
-    /// The whole scale, if the sentence names no score.
     pub scores: Vec<Score>,
     /// Those that share a word with the sentence.
     pub criteria: Vec<&'a Criterion>,
@@ -55,10 +54,7 @@ impl<'a> Mentions<'a> {
             board.records.find(&typed[at].into()).is_some()
                 && !(is_score || measures || follows(&BEFORE_A_COUNT))
         };
-        let mut scores = (0..typed.len()).filter_map(score).dedup().collect_vec();
-        if scores.is_empty() {
-            scores = scale.levels().map(|level| scale.score(level).clone()).collect();
-        }
+        let scores = (0..typed.len()).filter_map(score).unique_by(Score::to_string).collect_vec();
         let stems = words.iter().map(|word| stem(word)).collect_vec();
         let shared = |name: &str| {
             name.split([' ', '_', '-'])
@@ -98,6 +94,15 @@ impl<'a> Mentions<'a> {
             scores,
             words,
         }
+    }
+
+    /// Its records or, failing any, the numbers that may be meant as ids that the board lacks.
+    pub fn ids(&self) -> Vec<RecordId> {
+        if !self.records.is_empty() {
+            return self.records.clone();
+        }
+        let is_score = |number: &&f64| self.scores.iter().any(|it| it.number() == Some(**number));
+        self.numbers.iter().filter(|it| !is_score(it)).map(|it| it.to_string().into()).collect()
     }
 
     /// Whether a word of the sentence starts with one of these.

@@ -1,5 +1,7 @@
 //! A tool's schema, cut down to the values that one sentence could mean.
 
+use std::ops::RangeInclusive;
+
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -9,21 +11,34 @@ use crate::model::{Schema, Tool};
 
 const LONGEST_NAME: usize = 40;
 const LONGEST_TEXT: usize = 200;
+const ADDING: [&str; 9] =
+    ["criteri", "add", "check", "track", "measur", "consider", "account", "factor", "whether"];
 const COMPARING: [&str; 5] = ["<", "<=", ">", ">=", "="];
 
 /// `None` if the sentence lacks something that the tool needs.
 pub fn narrowed(tool: &Tool, said: &Mentions) -> Option<Tool> {
     let has = |field| tool.parameters.fields().any(|(name, ..)| name == field);
     let chooses_records = has("records");
+    let possible = match tool.name.as_str() {
+        "set_example" => !said.has(&["least", "minimum", "maximum"]),
+        "set_bounds" => !said.scores.is_empty(),
+        "add_criterion" => said.has(&ADDING),
+        _ => true,
+    };
+    if !possible {
+        return None;
+    }
+    // An id that the board lacks must be refused, not taken for a subject.
+    let ids = if condition(said).is_some() { said.records.clone() } else { said.ids() };
     let mut fields = Map::new();
     for (name, schema, optional) in tool.parameters.fields() {
-        let by_id = chooses_records && !said.records.is_empty();
+        let by_id = chooses_records && !ids.is_empty();
         let (values, optional) = match name {
             "records" if !has("where") => (one_of(&said.records).map(list_of), false),
             "where" if tool.name == "watch" => (condition(said).or_else(|| on_scores(said)), false),
             // Records are chosen in exactly one way.
             "records" | "where" if chooses_records && by_id != (name == "records") => continue,
-            "records" => (one_of(&said.records).map(list_of), false),
+            "records" => (one_of(&ids).map(list_of), false),
             "where" if chooses_records => {
                 (Some(condition(said).unwrap_or_else(|| new_criterion(said))), false)
             }
@@ -90,6 +105,7 @@ fn condition(said: &Mentions) -> Option<Value> {
     let flags = said.criteria_of_kind(true);
     let named =
         measured.len() + flags.len() + said.cells.iter().unique_by(|(column, _)| column).count();
+    let fewest = if flags.is_empty() || said.cells.is_empty() { 1 } else { 2 };
     let cells = said
         .cells
         .iter()
@@ -99,11 +115,11 @@ fn condition(said: &Mentions) -> Option<Value> {
         test(one_of(measured), &COMPARING, among(said.numbers.iter().copied())),
     ];
     let tests = cells.chain(others).flatten().collect_vec();
-    (!tests.is_empty()).then(|| all_of(json!({"anyOf": tests}), named))
+    (!tests.is_empty()).then(|| all_of(json!({"anyOf": tests}), fewest..=named))
 }
 
 fn on_scores(said: &Mentions) -> Option<Value> {
-    Some(all_of(test(one_of(["score"]), &COMPARING, one_of(&said.scores))?, 1))
+    Some(all_of(test(one_of(["score"]), &COMPARING, one_of(&said.scores))?, 1..=1))
 }
 
 /// One test on any criterion, or on one that has yet to be measured.
@@ -113,7 +129,7 @@ fn new_criterion(said: &Mentions) -> Value {
     all_of(
         test(Some(json!({"anyOf": names.collect_vec()})), &["="], Some(json!({"type": "boolean"})))
             .into(),
-        1,
+        1..=1,
     )
 }
 
@@ -123,8 +139,9 @@ fn test(field: Option<Value>, ops: &[&str], value: Option<Value>) -> Option<Valu
     )
 }
 
-fn all_of(test: Value, most: usize) -> Value {
-    let tests = json!({"type": "array", "items": test, "minItems": 1, "maxItems": most});
+fn all_of(test: Value, count: RangeInclusive<usize>) -> Value {
+    let tests =
+        json!({"type": "array", "items": test, "minItems": count.start(), "maxItems": count.end()});
     json!({"type": "array", "items": tests, "minItems": 1, "maxItems": 1})
 }
 
