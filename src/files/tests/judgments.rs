@@ -53,7 +53,7 @@ fn pairs_that_say_nothing_are_skipped() {
         comparisons(file).unwrap(),
         [Comparison::new(TextNo(1), TextNo(0), Verdict::Tie, Pairing::Imported)]
     );
-    assert_eq!(comparisons("a,b,verdict\n").unwrap(), []);
+    says(comparisons("a,b,verdict\n").unwrap_err(), "no rows below");
 }
 
 #[test]
