@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Level, parse_number};
 
+const KEYWORDS: [&str; 6] = ["and", "or", "not", "is", "contains", "lacks"];
+
 /// Holds when every test of any one inner list holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
@@ -91,6 +93,13 @@ impl fmt::Display for Op {
 impl fmt::Display for Test {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { field, op, value } = self;
+        // Quoted, a name such as "Billing and Payments" cannot be read as two tests.
+        let is_plain = |word: &str| {
+            !word.is_empty()
+                && !KEYWORDS.iter().any(|it| word.eq_ignore_ascii_case(it))
+                && !word.contains(|c| ",:;<>=!≤≥".contains(c))
+        };
+        let field = if field.split(' ').all(is_plain) { field } else { &format!("\"{field}\"") };
         match value {
             Value::Truth(truth) if *truth == (*op == Op::Equal) => write!(f, "{field}"),
             Value::Truth(_) => write!(f, "not {field}"),

@@ -258,4 +258,6 @@ impl Vocabulary<'_> {
 }
 
 #[cfg(test)]
+mod fuzz;
+#[cfg(test)]
 mod tests;
