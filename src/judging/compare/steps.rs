@@ -41,7 +41,11 @@ pub(super) type Steps = Vec<(String, Step)>;
 pub(super) fn to_score(desk: &Desk, texts: &[TextNo], paired: &[TextNo]) -> Steps {
     let brief = &desk.board.brief;
     let had = Tally::new(desk, paired);
-    let schedule = pairs::schedule(had.texts, brief.effort, brief.objective);
+    let mut schedule = pairs::schedule(had.texts, brief.effort, brief.objective);
+    if desk.is_small() {
+        // On close pairs, what little it knows is lost in its noise.
+        schedule.random += schedule.adaptive_rounds.drain(..).sum::<usize>();
+    }
     let criteria = wants_discovery(desk, texts);
 
     let reasons = if desk.is_small() { SMALL_REASONS } else { FEWEST_REASONS };
