@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::domain::{
     Anchor, Board, Bundle, ChecklistItem, Columns, Digest, EvidenceType, MAX_CUES,
-    MAX_RUBRIC_LINE_CHARS, MAX_RUBRIC_NAME_CHARS, QuoteRules, Rubric, Scale, Score, Trait,
-    same_name,
+    MAX_RUBRIC_LINE_CHARS, MAX_RUBRIC_NAME_CHARS, MAX_TRAITS, QuoteRules, Rubric, Scale, Score,
+    Trait, same_name,
 };
 use crate::judging::criteria::distinct;
 use crate::judging::desk::Desk;
@@ -25,7 +25,8 @@ const EXAMPLE_CHARS: usize = 1_200;
 const QUOTED_WORDS: usize = 6;
 /// Without limits the embedded model writes until its context is full.
 const SMALL_TRAITS: usize = 5;
-const SMALL_ITEMS: usize = 3;
+const SMALL_ITEMS: usize = 4;
+const ITEM_NAME_WORDS: usize = 4;
 const SMALL_NAME_CHARS: usize = 40;
 const SMALL_LINE_CHARS: usize = 200;
 
@@ -75,10 +76,11 @@ struct DraftTrait {
     weight: Option<f64>,
     #[serde(default)]
     anchors: Vec<Anchor>,
-    checklist: Vec<DraftItem>,
+    /// The embedded model is not asked for one, since it lists faults as merits.
+    checklist: Option<Vec<DraftItem>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct DraftItem {
     name: String,
     definition: String,
@@ -114,7 +116,7 @@ impl Compilation {
             form: desk.form(
                 ["rubric/compile", "rubric/source"],
                 json!({"small": desk.is_small(), "ends": ends}),
-                Want::Json(schema(scale, desk.is_small())),
+                Want::Json(schema(scale, source, desk.is_small())),
                 answer_tokens as u32,
             )?,
             shown: Shown { source: source.to_owned(), examples: examples(desk.board, count) },
@@ -150,6 +152,8 @@ impl Compilation {
             Some((level, line(&anchor.description)?))
         });
         let anchors = anchors.unique_by(|(level, _)| *level).sorted_by_key(|it| Reverse(it.0));
+        let highest = anchors.as_slice().first().map_or("", |(_, description)| description);
+        let checklist = draft.checklist.unwrap_or_else(|| merits_in(highest));
         let anchor =
             |(level, description)| Anchor { score: self.scale.score(level).clone(), description };
         let cues = |cues: &[String]| {
@@ -175,12 +179,7 @@ impl Compilation {
             name,
             weight: draft.weight.unwrap_or(1.0),
             anchors: anchors.map(anchor).collect(),
-            checklist: draft
-                .checklist
-                .iter()
-                .unique_by(|it| &it.definition)
-                .filter_map(item)
-                .collect(),
+            checklist: checklist.iter().unique_by(|it| &it.definition).filter_map(item).collect(),
         }
     }
 
@@ -192,6 +191,33 @@ impl Compilation {
         let Shown { source, examples } = &self.shown;
         examples.iter().any(|example| share_a_passage(words, &example.text, source, QUOTED_WORDS))
     }
+}
+
+/// One item for each clause of a trait's highest anchor.
+fn merits_in(anchor: &str) -> Vec<DraftItem> {
+    let clauses = anchor
+        .trim_end_matches('.')
+        .split([',', ';'])
+        .map(|it| it.trim().trim_start_matches("and "));
+    // A word or two is part of a list, as in "clear, exact and lively".
+    let is_split = clauses.clone().all(|it| it.split(' ').count() > 2)
+        && clauses.clone().count() <= SMALL_ITEMS;
+    let item = |clause: &str| DraftItem {
+        name: clause.split(' ').take(ITEM_NAME_WORDS).join(" "),
+        definition: clause.to_owned(),
+        ..DraftItem::default()
+    };
+    if is_split { clauses.map(item).collect() } else { vec![item(anchor)] }
+}
+
+/// How many lines describe the top score, which is once for each trait.
+fn traits_laid_out(source: &str, scale: &Scale) -> usize {
+    let top = scale.score(scale.top()).to_string();
+    let lines = source.lines().map(|line| line.trim_start_matches(|c: char| !c.is_alphanumeric()));
+    lines
+        .filter_map(|line| line.strip_prefix(&top))
+        .filter(|rest| rest.starts_with([':', ' ']))
+        .count()
 }
 
 fn line(words: &str) -> Option<String> {
@@ -223,7 +249,7 @@ fn examples(board: &Board, count: usize) -> Vec<Example> {
     chosen.map(example).collect()
 }
 
-fn schema(scale: &Scale, small: bool) -> Schema {
+fn schema(scale: &Scale, source: &str, small: bool) -> Schema {
     let text = |most: usize| match small {
         true => json!({"type": "string", "maxLength": most}),
         false => json!({"type": "string"}),
@@ -245,6 +271,30 @@ fn schema(scale: &Scale, small: bool) -> Schema {
         fields["weight"] = json!({"type": "number"});
     }
     fields["anchors"] = list(object(anchor), 2, scale.width().min(6));
-    fields["checklist"] = list(object(item), 2, SMALL_ITEMS);
-    Schema::new(object(json!({"traits": list(object(fields), 1, SMALL_TRAITS)})))
+    if !small {
+        fields["checklist"] = json!({"type": "array", "items": object(item)});
+    }
+    // Left to itself, the embedded model stops after the first trait.
+    let (fewest, most) = match traits_laid_out(source, scale) {
+        0 => (1, SMALL_TRAITS),
+        count => (count.min(MAX_TRAITS), count.min(MAX_TRAITS)),
+    };
+    Schema::new(object(json!({"traits": list(object(fields), fewest, most)})))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_embedded_model_is_held_to_every_trait_and_to_merits() {
+        let source = include_str!("../../../examples/essay-rubric.md");
+        assert_eq!(traits_laid_out(source, &"1-4".parse().unwrap()), 3);
+        let merits = |anchor| merits_in(anchor).into_iter().map(|it| it.definition).collect_vec();
+        assert_eq!(
+            merits("Takes a position, and answers an objection."),
+            ["Takes a position", "answers an objection"]
+        );
+        assert_eq!(merits("Is clear, exact and lively.").len(), 1);
+    }
 }
