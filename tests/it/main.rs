@@ -30,5 +30,6 @@ mod rubric;
 mod sharing;
 mod spending;
 mod steering;
+mod stored_formats;
 mod suite;
 mod support;
