@@ -66,7 +66,7 @@ impl Browser {
     }
 
     pub async fn evaluate(&mut self, script: &str) -> Value {
-        let request = json!({"expression": script, "returnByValue": true});
+        let request = json!({"expression": script, "returnByValue": true, "awaitPromise": true});
         self.call("Runtime.evaluate", request).await["result"]["value"].take()
     }
 
@@ -99,6 +99,11 @@ impl Browser {
     /// The middle of the first thing that `selector` finds with `phrase` in it.
     pub async fn middle(&mut self, selector: &str, phrase: &str) -> (f64, f64) {
         self.sees(selector, phrase).await;
+        // What the last click changed must be drawn before anything is measured.
+        self.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))",
+        )
+        .await;
         let script = format!(
             "{{ const found = [...document.querySelectorAll({selector:?})].find(it => it.innerText.includes({phrase:?}));
                 found.scrollIntoView({{block: 'nearest'}});
