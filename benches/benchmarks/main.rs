@@ -65,8 +65,6 @@ enum Benchmark {
     Large,
     /// Records added to a scored board, simulated
     Arrivals,
-    /// The wait for one added record's score, up to 100,000 records
-    Latency,
     /// Calibrating real judges' ratings on people's labels
     Calibration,
     /// The jury's gate on real judges and on coin flips
@@ -89,6 +87,8 @@ enum Benchmark {
     Import,
     /// Keeping a model server busy
     Busy,
+    /// The wait for one added record's score, up to 100,000 records
+    Latency,
     /// Reads over REST while 100,000 records are scored
     Reads,
     /// Every other feature by CLI, REST and chat, on a small and a large board

@@ -105,11 +105,16 @@ async fn nothing_acknowledged_is_lost_to_a_kill_at_a_random_moment() {
     let weighin =
         Binary::with(&model).configured(&format!("[models.fake]\nconcurrency = {CONCURRENCY}"));
     let mut server = weighin.serve().await;
-    let steered = server.rest.scored_board(ladder(40)).await;
+    let mut steered = String::new();
     let (mut done, mut random) =
         (Acknowledged::default(), rand_chacha::ChaCha8Rng::seed_from_u64(9));
     let (kills, mut approvals) = (sized(6, 200), 0);
     for round in 0..kills {
+        // One board would reach the limit on actions in force.
+        if round % 20 == 0 {
+            steered = server.rest.scored_board(ladder(40)).await;
+            done.labelled.clear();
+        }
         let repeated = repeats(&model);
         let moment = tokio::time::sleep(Duration::from_micros(random.random_range(0..400_000)));
         tokio::select! {

@@ -99,16 +99,16 @@ impl Browser {
     /// The middle of the first thing that `selector` finds with `phrase` in it.
     pub async fn middle(&mut self, selector: &str, phrase: &str) -> (f64, f64) {
         self.sees(selector, phrase).await;
-        // What the last click changed must be drawn before anything is measured.
-        self.evaluate(
-            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))",
-        )
-        .await;
+        // The page repaints after a click or a scroll, and a press on what it replaces is lost.
         let script = format!(
-            "{{ const found = [...document.querySelectorAll({selector:?})].find(it => it.innerText.includes({phrase:?}));
-                found.scrollIntoView({{block: 'nearest'}});
-                const box = found.getBoundingClientRect();
-                [box.x + box.width / 2, box.y + box.height / 2] }}"
+            "(async () => {{
+                const drawn = () => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));
+                const found = () => [...document.querySelectorAll({selector:?})].find(it => it.innerText.includes({phrase:?}));
+                await drawn();
+                found().scrollIntoView({{block: 'nearest'}});
+                await drawn();
+                const box = found().getBoundingClientRect();
+                return [box.x + box.width / 2, box.y + box.height / 2] }})()"
         );
         serde_json::from_value(self.evaluate(&script).await).unwrap()
     }
