@@ -97,7 +97,8 @@ impl fmt::Display for Test {
         let is_plain = |word: &str| {
             !word.is_empty()
                 && !KEYWORDS.iter().any(|it| word.eq_ignore_ascii_case(it))
-                && !word.contains(|c| ",:;<>=!≤≥".contains(c))
+                && !word.contains(|c| ",:;?<>=!≤≥".contains(c))
+                && !word.ends_with('.')
         };
         let field = if field.split(' ').all(is_plain) { field } else { &format!("\"{field}\"") };
         match value {
