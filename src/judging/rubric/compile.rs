@@ -262,18 +262,21 @@ fn schema(scale: &Scale, source: &str, small: bool) -> Schema {
     };
     let scores = scale.levels().rev().map(|level| scale.score(level).to_string()).collect_vec();
     let anchor = json!({"score": {"type": "string", "enum": scores}, "description": words});
-    let mut item = json!({"name": name, "definition": words});
-    let mut fields = json!({"name": name});
-    if !small {
-        item["evidence"] = json!({"type": "string", "enum": EvidenceType::ALL});
-        item["cues_for"] = list(words.clone(), 0, MAX_CUES);
-        item["cues_against"] = item["cues_for"].clone();
-        fields["weight"] = json!({"type": "number"});
-    }
-    fields["anchors"] = list(object(anchor), 2, scale.width().min(6));
-    if !small {
-        fields["checklist"] = json!({"type": "array", "items": object(item)});
-    }
+    let anchors = list(object(anchor), 2, scale.width().min(6));
+    let fields = if small {
+        json!({"name": name, "anchors": anchors})
+    } else {
+        let cues = json!({"type": "array", "items": words});
+        let item = object(json!({
+            "name": name,
+            "definition": words,
+            "evidence": {"type": "string", "enum": EvidenceType::ALL},
+            "cues_for": cues,
+            "cues_against": cues,
+        }));
+        let checklist = json!({"type": "array", "items": item});
+        json!({"name": name, "weight": {"type": "number"}, "anchors": anchors, "checklist": checklist})
+    };
     // Left to itself, the embedded model stops after the first trait.
     let (fewest, most) = match traits_laid_out(source, scale) {
         0 => (1, SMALL_TRAITS),
