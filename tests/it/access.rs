@@ -3,10 +3,9 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rest::{ladder, propose_pin};
 use crate::support::binary::Binary;
 use crate::support::fake_model::{FakeModel, Reply};
-use crate::support::rest::Rest;
+use crate::support::rest::{Rest, ladder, propose_pin};
 use crate::support::team::assert_says;
 
 /// The callers that a board is shared with, weakest first, then its owner and an admin.
@@ -93,10 +92,10 @@ impl Office {
     async fn new(operator: &Rest) -> Self {
         let (mut members, mut strangers) = (Vec::new(), Vec::new());
         for name in CALLERS {
-            members.push(token(operator, name, &name.replace("owner", "approve")).await);
+            members.push(operator.new_token(name, &name.replace("owner", "approve")).await);
         }
         for role in &CALLERS[..3] {
-            strangers.push(token(operator, &format!("stranger-{role}"), role).await.0);
+            strangers.push(operator.new_token(&format!("stranger-{role}"), role).await.0);
         }
         Self { members, strangers }
     }
@@ -138,14 +137,6 @@ impl Office {
     }
 }
 
-async fn token(operator: &Rest, name: &str, role: &str) -> (Rest, String) {
-    let made = operator.post("/v1/tokens", json!({"name": name, "role": role})).await;
-    (
-        operator.with_token(made["secret"].as_str().unwrap()),
-        made["actor"].as_str().unwrap().to_owned(),
-    )
-}
-
 async fn call(rest: &Rest, route: &str, board: &str) -> (u16, Value) {
     let (method, pattern) = route.split_once(' ').unwrap();
     let path = pattern
@@ -168,7 +159,7 @@ async fn every_route_admits_only_those_it_should() {
     let weighin = Binary::offline().configured(&with_target(&shop));
     let server = weighin.serve().await;
     let (operator, office) = (&server.rest, Office::new(&server.rest).await);
-    let revoked = token(operator, "revoked", "admin").await.0;
+    let revoked = operator.new_token("revoked", "admin").await.0;
     operator.call(Method::DELETE, "/v1/tokens/revoked", None).await;
     let link =
         operator.post(&format!("/v1/boards/{}/links", office.board().await), json!({})).await;

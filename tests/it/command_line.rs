@@ -1,8 +1,8 @@
 //! `weighin score` and `weighin chat`, as a person or a script runs them.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::binary::Binary;
+use crate::support::binary::{Binary, scores};
 use crate::support::fake_judge::FakeJudge;
 use crate::support::team::{assert_says, tickets_csv};
 
@@ -19,10 +19,6 @@ fn ladder() -> Binary {
     let pairs = (1..=8).flat_map(|a| (1..a).map(move |b| format!("{a},{b},a\n")));
     weighin.write("pairs.csv", "a,b,verdict\n".to_owned() + &pairs.collect::<String>());
     weighin
-}
-
-fn scores(output: &Value) -> Vec<Option<u64>> {
-    output["scores"].as_array().unwrap().iter().map(|entry| entry["score"].as_u64()).collect()
 }
 
 #[tokio::test]

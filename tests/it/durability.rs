@@ -11,12 +11,10 @@ use rand::{RngExt, SeedableRng};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rest::{approval, ladder, propose_pin};
-use crate::spending::{make, ticket_board};
 use crate::support::binary::{Binary, Server, TOKEN};
 use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::{FakeModel, Reply};
-use crate::support::rest::Rest;
+use crate::support::rest::{Rest, ladder, propose_pin, ticket_board};
 use crate::support::team::{assert_says, eventually};
 
 const CONCURRENCY: usize = 8;
@@ -50,7 +48,7 @@ impl Acknowledged {
     async fn work(&mut self, rest: &Rest, steered: &str, round: usize) {
         let mut board = ticket_board(12, true);
         board["task"] = json!(format!("How urgent is it, in week {round}?"));
-        self.boards.push(make(rest, board).await);
+        self.boards.push(rest.new_board(board).await);
         for step in round * 7.. {
             let (record, score) = ((step * 11 % 40 + 1).to_string(), (step % 4 + 1) as u8);
             rest.post(
@@ -60,7 +58,7 @@ impl Acknowledged {
             .await;
             self.labelled.insert(record.clone());
             let plan = propose_pin(rest, steered, &record, score).await;
-            let version = rest.post(&approval(&plan), json!({})).await["version"].as_u64().unwrap();
+            let version = rest.approve(&plan).await["version"].as_u64().unwrap();
             self.versions.push((version, plan["changes"].clone()));
         }
     }
@@ -141,7 +139,7 @@ async fn sigterm_keeps_the_answers_in_flight_and_the_job_resumes() {
     let model = slow_judge().await;
     let weighin = Binary::with(&model);
     let mut server = weighin.serve().await;
-    let board = make(&server.rest, ticket_board(70, true)).await;
+    let board = server.rest.new_board(ticket_board(70, true)).await;
     eventually(|| model.totals().calls > 60).await;
     let pid = server.process.id().unwrap();
     assert!(
@@ -201,15 +199,7 @@ async fn approvals_grow_the_store_by_their_changes() {
     let server = weighin.serve().await;
     let board = server.rest.scored_board(ladder(records)).await;
     let stored = async || {
-        let backup = server
-            .rest
-            .request(Method::GET, "/v1/backup")
-            .send()
-            .await
-            .unwrap()
-            .bytes()
-            .await
-            .unwrap();
+        let backup = server.rest.download("/v1/backup").await;
         zip::ZipArchive::new(std::io::Cursor::new(backup))
             .unwrap()
             .by_name("entries.jsonl")
@@ -221,7 +211,7 @@ async fn approvals_grow_the_store_by_their_changes() {
     for record in 1..=approvals {
         let pin = json!({"action": "set_example", "records": [record.to_string()], "score": 4, "only": true});
         let plan = server.rest.post(&format!("{board}/plans"), json!({"actions": [pin]})).await;
-        server.rest.post(&approval(&plan), json!({})).await;
+        server.rest.approve(&plan).await;
     }
     let each = (stored().await - before.0) / approvals;
     println!(
@@ -254,14 +244,11 @@ async fn a_backup_made_beside_a_server_restores_the_same_boards_and_holds_no_sec
     let weighin = Binary::with(&model).set("OPENAI_API_KEY", "sk-the-models-key");
     let server = weighin.serve().await;
     let rest = &server.rest;
-    let token = rest.post("/v1/tokens", json!({"name": "ci", "role": "admin"})).await["secret"]
-        .as_str()
-        .unwrap()
-        .to_owned();
+    let token = rest.new_token("ci", "admin").await.0.token;
     let board = rest.scored_board(ticket_board(14, true)).await;
     rest.post(&format!("{board}/describe"), json!({})).await;
     rest.post(&format!("{board}/labels"), json!({"labels": [{"id": "1", "score": 2}]})).await;
-    rest.post(&approval(&propose_pin(rest, &board, "1", 3).await), json!({})).await;
+    rest.approve(&propose_pin(rest, &board, "1", 3).await).await;
     propose_pin(rest, &board, "2", 1).await;
     rest.post(&format!("{board}/links"), json!({})).await;
     assert!(weighin.run(&["backup", "boards.zip"]).await.succeeded);
@@ -294,13 +281,10 @@ async fn a_backup_made_in_the_middle_of_a_job_carries_on_with_it() {
     let model = slow_judge().await;
     let weighin = Binary::with(&model);
     let server = weighin.serve().await;
-    let board = make(&server.rest, ticket_board(140, true)).await;
+    let board = server.rest.new_board(ticket_board(140, true)).await;
     eventually(|| model.totals().calls > 60).await;
     let other = Binary::with(&model);
-    other.write(
-        "boards.zip",
-        server.rest.request(Method::GET, "/v1/backup").send().await.unwrap().bytes().await.unwrap(),
-    );
+    other.write("boards.zip", server.rest.download("/v1/backup").await);
     assert!(other.run(&["restore", "boards.zip"]).await.succeeded);
     let mut scores = Vec::new();
     for server in [&server, &other.serve().await] {

@@ -34,8 +34,7 @@ async fn gossiping_team() -> Team {
 async fn board_with_a_secret() -> Team {
     let team = gossiping_team().await;
     let file = tickets_csv(20) + "zebra-1,free,The site is slow for the zebra\n";
-    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &file).await;
-    team.say("ana", "yes").await;
+    team.score_tickets(&file).await;
     team.say("ana", "watch score >= 4").await;
     team.upload(
         "ana",
@@ -121,8 +120,7 @@ async fn a_board_works_on_after_an_erasure() {
 async fn a_twin_keeps_its_text_and_its_evidence() {
     let team = Team::new().await;
     let file = tickets_csv(8) + "a,free,The site is down\nb,free,The site is down\n";
-    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &file).await;
-    team.say("ana", "yes").await;
+    team.score_tickets(&file).await;
     team.say("ana", "erase a for good").await;
     assert_says(&team.say("ana", "why b").await, &["The site is down", "Won"]);
 }

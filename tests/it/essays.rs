@@ -6,14 +6,13 @@ use itertools::Itertools;
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
-use weighin::agent::Message;
 use weighin::domain::{Actor, BoardId};
 use weighin::files::{Format, Upload};
 
 use crate::support::binary::Binary;
 use crate::support::fake_judge::{Asked, FakeJudge, Opinion};
 use crate::support::fake_model::{Call, Reply};
-use crate::support::team::{Team, assert_says, member, message, words};
+use crate::support::team::{Team, assert_says, member, message};
 
 const MERITS: [&str; 3] = ["thesis", "evidence", "conclusion"];
 const ASK: &str = "grade these essays 1-4 for the strength of their argument";
@@ -91,17 +90,13 @@ fn pdf(text: &str) -> Vec<u8> {
     format!("{file}{table}trailer\n<< /Size 6 /Root 1 0 R >>\nstartxref\n{start}\n%%EOF").into()
 }
 
-async fn hand_in(team: &Team, who: &str, text: &str, class: Upload) -> String {
-    words(&team.send(Message { uploads: vec![class], ..message(who, text) }).await)
-}
-
 fn asked(team: &Team, kind: Asked) -> usize {
     team.model.calls().iter().filter(|call| Asked::of(call) == Some(kind)).count()
 }
 
 async fn marked_class(size: usize) -> Team {
     let team = Team::with(marker()).await;
-    hand_in(&team, "ana", ASK, class("autumn", size)).await;
+    team.hand_in("ana", ASK, vec![class("autumn", size)]).await;
     assert_says(&team.say("ana", "yes").await, &["Scored (v1)"]);
     team
 }
@@ -115,7 +110,7 @@ async fn new_thread(team: &Team) -> BoardId {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_trial_comes_first_and_its_evidence_is_kept() {
     let team = Team::with(marker()).await;
-    let said = hand_in(&team, "ana", ASK, class("autumn", 48)).await;
+    let said = team.hand_in("ana", ASK, vec![class("autumn", 48)]).await;
     assert_says(&said, &["48 records", "Start, or try 20 first?"]);
     assert_eq!(team.model.totals().calls, 0);
 
@@ -171,10 +166,11 @@ async fn next_term_starts_from_this_terms_task_criteria_and_conditions() {
     assert_says(&team.say("ana", "approve").await, &["applied as v2"]);
     let (autumn, discoveries) = (new_thread(&team).await, asked(&team, Asked::Criteria));
 
-    let stranger = hand_in(&team, "ben", "grade these like last term", class("spring", 12)).await;
+    let stranger =
+        team.hand_in("ben", "grade these like last term", vec![class("spring", 12)]).await;
     assert_says(&stranger, &["no scored board of yours"]);
     let said =
-        hand_in(&team, "ana", "grade these essays like last term", class("spring", 12)).await;
+        team.hand_in("ana", "grade these essays like last term", vec![class("spring", 12)]).await;
     assert_says(&said, &["\"autumn.zip\"", "strength of their argument", "Spring", "Scale 1-4"]);
     assert_says(&team.say("ana", &format!("like {autumn}")).await, &["\"autumn.zip\"", "Start?"]);
     assert_says(&team.say("ana", "yes").await, &["Scored (v1)"]);
@@ -193,7 +189,7 @@ async fn a_task_that_speaks_of_last_year_or_of_money_is_only_a_task() {
     let team = marked_class(4).await;
     new_thread(&team).await;
     let task = "rate how much they like last year's uniform, which cost up to $50";
-    hand_in(&team, "ana", &format!("{task} 1-4"), class("spring", 4)).await;
+    team.hand_in("ana", &format!("{task} 1-4"), vec![class("spring", 4)]).await;
     assert_eq!(team.boards().overview(&member("ana"), &team.board()).unwrap().task, task);
 }
 
@@ -208,7 +204,7 @@ async fn the_command_line_marks_a_folder_and_then_the_next() {
     binary.write("spring.zip", class("spring", 8).bytes);
     binary.write("actions.json", json!([cap_at_three()]).to_string());
     binary.write("labels.csv", "id,score\n0.txt,2\n");
-    let run = async |line: &str| binary.run(&line.split(' ').collect_vec()).await;
+
     let scored = |output: &Value| {
         output["scores"]
             .as_array()
@@ -218,17 +214,19 @@ async fn the_command_line_marks_a_folder_and_then_the_next() {
             .collect_vec()
     };
 
-    let trial = run("score autumn --task Argument --scale 1-4 --try 20 --yes --json").await;
+    let trial =
+        binary.run_line("score autumn --task Argument --scale 1-4 --try 20 --yes --json").await;
     assert_eq!(scored(&trial.json()).len(), 20);
     assert_says(&trial.stderr, &["That was a trial"]);
     let full =
         "score autumn --task Argument --scale 1-4 --actions actions.json --labels labels.csv";
-    let autumn = run(&format!("{full} --yes --json --out marks.csv")).await;
+    let autumn = binary.run_line(&format!("{full} --yes --json --out marks.csv")).await;
     assert_says(&autumn.stderr, &["For 1 record, people's label differs", "calibrate"]);
     assert_says(&binary.read("marks.csv"), &["12.pdf", "8.docx", "4.md"]);
 
     let autumn = autumn.json()["board"].as_str().unwrap().to_owned();
-    let spring = run(&format!("score spring.zip --like {autumn} --yes --json")).await.json();
+    let spring =
+        binary.run_line(&format!("score spring.zip --like {autumn} --yes --json")).await.json();
     assert_eq!(scored(&spring).into_iter().sorted().collect_vec(), [1, 1, 2, 2, 3, 3, 3, 3]);
 }
 
@@ -252,7 +250,7 @@ async fn a_school_system_does_the_same_over_rest() {
     rest.post(&at("/jobs/1/start"), json!({})).await;
     assert_eq!(rest.get(&at("?wait=true")).await["unscored"], json!([]));
     let plan = rest.post(&at("/plans"), json!({"actions": [cap_at_three()]})).await;
-    rest.post(&format!("/v1/plans/{}/approve", plan["id"].as_str().unwrap()), json!({})).await;
+    rest.approve(&plan).await;
 
     rest.post(&at("/labels"), json!({"labels": [{"id": "0.txt", "score": 2}]})).await;
     let export = rest.request(Method::GET, &at("/export?format=xlsx")).send().await.unwrap();

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rest::ladder;
-use crate::support::binary::Binary;
+use crate::support::binary::{Binary, scores};
 use crate::support::fake_judge::{Asked, FakeJudge, fenced};
 use crate::support::fake_model::Reply;
+use crate::support::rest::ladder;
 use crate::support::team::{Team, assert_says, tickets_csv};
 
 async fn scored(scale: &str, texts: &[&str]) -> Vec<Option<f64>> {
@@ -30,20 +30,9 @@ async fn offline(records: usize, pairs: impl IntoIterator<Item = String>) -> Vec
     let weighin = Binary::offline();
     weighin.write("tickets.csv", tickets_csv(records));
     weighin.write("pairs.csv", format!("a,b,verdict\n{}\n", pairs.into_iter().join("\n")));
-    let arguments = [
-        "score",
-        "tickets.csv",
-        "--task",
-        "urgency",
-        "--scale",
-        "1-4",
-        "--comparisons",
-        "pairs.csv",
-        "--offline",
-        "--json",
-    ];
-    let output = weighin.run(&arguments).await.json();
-    output["scores"].as_array().unwrap().iter().map(|entry| entry["score"].as_u64()).collect()
+    let line =
+        "score tickets.csv --task urgency --scale 1-4 --comparisons pairs.csv --offline --json";
+    scores(&weighin.run_line(line).await.json())
 }
 
 fn all_pairs(ids: std::ops::RangeInclusive<usize>) -> impl Iterator<Item = (usize, usize)> {
@@ -103,8 +92,7 @@ async fn good_values_are_kept_and_only_the_missing_one_is_asked_again() {
         Reply::json(answer)
     })
     .await;
-    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &tickets_csv(21)).await;
-    team.say("ana", "yes").await;
+    team.score_tickets(&tickets_csv(21)).await;
     let calls = team.model.calls();
     let mut readings = calls.iter().filter(|call| {
         Asked::of(call) == Some(Asked::Reading) && call.user().contains("Account 7.")
@@ -126,9 +114,8 @@ async fn a_refused_record_is_missing_evidence_and_not_a_loser() {
             .unwrap_or_else(Reply::refusal)
     })
     .await;
-    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &tickets_csv(21)).await;
     assert_says(
-        &team.say("ana", "yes").await,
+        &team.score_tickets(&tickets_csv(21)).await,
         &["1 record unscored", "no usable answer", "refused"],
     );
     assert_eq!((team.scores()["7"], team.score("14")), (None, 4.0));

@@ -3,10 +3,10 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::rest::ladder;
 use crate::support::binary::{Binary, TOKEN};
 use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::{FakeModel, Reply};
+use crate::support::rest::ladder;
 use crate::support::team::{assert_says, tickets_csv};
 
 const SCORE: [&str; 8] =
@@ -51,7 +51,7 @@ async fn a_folder_of_documents_is_scored_under_its_file_names() {
     weighin.write("essays/late/two.txt", "A longer one than that.");
     weighin.write("ratings.csv", "id,judge,score\n\"café \"\"1\"\".md\",a,1\nlate/two.txt,a,4\n");
     let command = "score essays --task Length --scale 1-4 --ratings ratings.csv --offline --json";
-    let scored = weighin.run(&command.split(' ').collect::<Vec<_>>()).await.json();
+    let scored = weighin.run_line(command).await.json();
     let expected = json!([{"id": "café \"1\".md", "score": 1}, {"id": "late/two.txt", "score": 4}]);
     assert_eq!(scored["scores"], expected);
 }
@@ -101,8 +101,7 @@ async fn metrics_count_what_the_model_was_asked() {
 async fn one_tokens_haste_does_not_hold_up_another() {
     let weighin = Binary::offline().configured("requests_per_minute = 2");
     let server = weighin.serve().await;
-    let token = server.rest.post("/v1/tokens", json!({"name": "ci", "role": "read"})).await;
-    let ci = server.rest.with_token(token["secret"].as_str().unwrap());
+    let (ci, _) = server.rest.new_token("ci", "read").await;
     let calls = (0..8).map(|_| ci.request(Method::GET, "/v1/boards").send());
     let replies = futures::future::try_join_all(calls).await.unwrap();
     let refused = replies.into_iter().find(|reply| reply.status() == 429).unwrap();

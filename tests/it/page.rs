@@ -6,9 +6,8 @@ use serde_json::{Value, json};
 use weighin::boards::Site;
 use weighin::files::Format;
 
-use crate::rest::{approval, ladder, propose_pin};
 use crate::support::binary::Binary;
-use crate::support::rest::Rest;
+use crate::support::rest::{Rest, ladder, propose_pin};
 use crate::support::team::{Team, assert_says, member, message};
 
 pub const MARKUP: &str =
@@ -104,11 +103,11 @@ async fn a_link_does_no_more_than_its_giver_and_ends_with_their_token() {
     let server = weighin.serve().await;
     let rest = &server.rest;
     let board = rest.scored_board(ladder(20)).await;
-    let token = rest.post("/v1/tokens", json!({"name": "reader", "role": "read"})).await;
-    let named = format!("{board}/approvers/{}", token["actor"].as_str().unwrap());
+    let (reader, actor) = rest.new_token("reader", "read").await;
+    let named = format!("{board}/approvers/{actor}");
     assert_eq!(rest.call(Method::PUT, &named, None).await.0, 204);
 
-    let visitor = visitor(&rest.with_token(token["secret"].as_str().unwrap()), &board).await;
+    let visitor = visitor(&reader, &board).await;
     assert_eq!(visitor.get("/page/board").await["link"]["proposes"], false);
     assert_eq!(visitor.call(Method::POST, "/page/plans", Some(drag("1", 4, None))).await.0, 403);
     rest.call(Method::DELETE, "/v1/tokens/reader", None).await;
@@ -177,7 +176,7 @@ async fn the_export_holds_every_version_and_no_markup_of_a_records() {
     new["records"][0]["text"] = MARKUP.into();
     new["records"][0]["email"] = "someone@mail.example".into();
     let board = rest.scored_board(new).await;
-    rest.post(&approval(&propose_pin(rest, &board, "1", 4).await), json!({})).await;
+    rest.approve(&propose_pin(rest, &board, "1", 4).await).await;
 
     let reply = rest.request(Method::GET, &format!("{board}/export?format=html")).send();
     let html = reply.await.unwrap().text().await.unwrap();

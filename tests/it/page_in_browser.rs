@@ -4,12 +4,12 @@ use reqwest::Method;
 use serde_json::json;
 
 use crate::page::{MARKUP, link_to};
-use crate::rest::{approval, ladder, propose_pin};
 use crate::rubric::marker::{Citing, RUBRIC, essay, marker};
 use crate::support::binary::Binary;
 use crate::support::browser::Browser;
-use crate::support::fake_judge::{FakeJudge, fenced, tickets};
+use crate::support::fake_judge::{FakeJudge, fenced};
 use crate::support::fake_model::{Call, FakeModel, Reply};
+use crate::support::rest::{ladder, propose_pin, ticket_board};
 
 const CHOSEN: &str = "#inspector header";
 
@@ -20,10 +20,7 @@ async fn records_criteria_and_rules_light_each_other_and_a_drag_is_a_plan() {
     let weighin = Binary::with(&model);
     let server = weighin.serve().await;
     let rest = &server.rest;
-    let records: Vec<_> =
-        tickets(28).into_iter().map(|(id, text)| json!({"id": id, "text": text})).collect();
-    let new = json!({"task": "urgency", "scale": "1-4", "records": records, "start": true});
-    let board = rest.scored_board(new).await;
+    let board = rest.scored_board(ticket_board(28, true)).await;
     let rules = rest.get(&format!("{board}/rules")).await["rules"].take();
     let rule = rules.as_array().unwrap().iter().find(|it| it["tests"][0]["value"] == true).unwrap();
     let (words, criterion) =
@@ -58,7 +55,7 @@ async fn records_criteria_and_rules_light_each_other_and_a_drag_is_a_plan() {
     assert_eq!(plan["actions"][0]["score"], 4);
     assert_eq!(plan["actions"][1]["shape"], "uniform");
 
-    rest.post(&approval(&plan), json!({})).await;
+    rest.approve(&plan).await;
     browser.sees("#toast", "now at v2").await;
     let label = json!({"labels": [{"id": dragged, "score": 1, "note": MARKUP}]});
     rest.post(&format!("{board}/labels"), label).await;
@@ -123,10 +120,9 @@ async fn the_export_compares_versions_shows_markup_as_text_and_fetches_nothing()
     (new["records"][0]["text"], new["task"]) = (MARKUP.into(), MARKUP.into());
     let board = rest.scored_board(new).await;
     for (record, score) in [("1", 4), ("20", 1)] {
-        rest.post(&approval(&propose_pin(rest, &board, record, score).await), json!({})).await;
+        rest.approve(&propose_pin(rest, &board, record, score).await).await;
     }
-    let export = rest.request(Method::GET, &format!("{board}/export?format=html")).send();
-    weighin.write("page.html", export.await.unwrap().bytes().await.unwrap());
+    weighin.write("page.html", rest.download(&format!("{board}/export?format=html")).await);
     let mut browser = Browser::start().await;
     browser.open(&format!("file://{}", weighin.path("page.html").display())).await;
     browser.sees("h1", MARKUP).await;

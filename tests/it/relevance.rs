@@ -2,14 +2,13 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use weighin::agent::Message;
 use weighin::domain::Actor;
-use weighin::files::{Format, Upload};
+use weighin::files::Format;
 
 use crate::support::binary::Binary;
 use crate::support::fake_judge::{Asked, FakeJudge, fenced};
 use crate::support::fake_model::FakeModel;
-use crate::support::team::{Team, assert_says, message, words};
+use crate::support::team::{Team, assert_says};
 
 const QUERIES: &str =
     "search,query\nq1,how do bees see\nq2,why is the sky blue\nq3,who built Petra\n";
@@ -68,11 +67,6 @@ fn score_in(scores: &Value) -> impl Fn(&str) -> f64 {
     }
 }
 
-async fn send(team: &Team, text: &str, files: &[(&str, &str)]) -> String {
-    let uploads = files.iter().map(|(name, content)| Upload::new(*name, *content)).collect();
-    words(&team.send(Message { uploads, ..message("ana", text) }).await)
-}
-
 async fn team() -> Team {
     Team::with(judge().or(|_| unreachable!())).await
 }
@@ -81,7 +75,7 @@ async fn team() -> Team {
 async fn two_files_in_one_message_are_passages_and_their_queries() {
     let team = team().await;
     let files = [("queries.csv", QUERIES), ("passages.csv", &passages_csv())];
-    let said = send(&team, "score these 0-3 for relevance to the query", &files).await;
+    let said = team.attach("score these 0-3 for relevance to the query", &files).await;
     assert_says(&said, &["24 records", "groups from \"search\", context from \"query\""]);
     assert_eq!(said.matches("About ").count(), 1, "one estimate: {said}");
     team.say("ana", "yes").await;
@@ -99,15 +93,15 @@ async fn two_files_in_one_message_are_passages_and_their_queries() {
     // A later passage takes its group's query from the board. A new group must bring one.
     let more =
         |group: &str| format!("id,search,text\nnew,{group},For {group} a useful passage 1\n");
-    assert_says(&send(&team, "add", &[("more.csv", &more("q1"))]).await, &["#new  2"]);
+    assert_says(&team.attach("add", &[("more.csv", &more("q1"))]).await, &["#new  2"]);
     assert_judged_within_groups(&team.model);
-    let lost = send(&team, "add", &[("more.csv", &more("q4"))]).await;
+    let lost = team.attach("add", &[("more.csv", &more("q4"))]).await;
     assert_says(&lost, &["\"q4\" in row 2 is new, and has no context"]);
     let files = [
         ("queries.csv", "search,query\nq4,what is tofu\nq5,why rain\n"),
         ("more.csv", &more("q4")),
     ];
-    assert_says(&send(&team, "add", &files).await, &["#new  2"]);
+    assert_says(&team.attach("add", &files).await, &["#new  2"]);
     assert_says(team.model.calls().last().unwrap().user(), &["what is tofu"]);
 }
 
@@ -115,11 +109,11 @@ async fn two_files_in_one_message_are_passages_and_their_queries() {
 async fn the_queries_can_follow_in_a_second_message() {
     let team = team().await;
     let ask = "rate these 0-3 for relevance, grouped by search";
-    let said = send(&team, ask, &[("passages.csv", &passages_csv())]).await;
+    let said = team.attach(ask, &[("passages.csv", &passages_csv())]).await;
     assert_says(&said, &["groups from \"search\"."]);
-    let short = send(&team, "the queries", &[("queries.csv", "search,query\nq1,bees\n")]).await;
+    let short = team.attach("the queries", &[("queries.csv", "search,query\nq1,bees\n")]).await;
     assert_says(&short, &["no context for the group \"q2\""]);
-    let said = send(&team, "here are the queries", &[("queries.csv", QUERIES)]).await;
+    let said = team.attach("here are the queries", &[("queries.csv", QUERIES)]).await;
     assert_says(&said, &["24 records", "context from \"query\"", "Start?"]);
     team.say("ana", "yes").await;
     assert_judged_within_groups(&team.model);
@@ -136,7 +130,7 @@ async fn the_command_line_takes_the_queries_from_a_second_file() {
     binary.write("passages.csv", passages_csv());
     binary.write("queries.csv", QUERIES);
     let line = "score passages.csv --task Relevance --scale 0-3 --group-column search --contexts queries.csv --yes --json";
-    assert_graded(score_in(&binary.run(&line.split(' ').collect_vec()).await.json()));
+    assert_graded(score_in(&binary.run_line(line).await.json()));
     assert_judged_within_groups(&model);
 }
 
@@ -164,7 +158,7 @@ async fn a_heavier_comparison_outweighs_a_lighter_one() {
     let line = "score passages.csv --task Relevance --scale 0-3 --group-column search --comparisons pairs.csv --offline --json";
     let run = async |pairs: &str| {
         binary.write("pairs.csv", format!("a,b,verdict,weight\n{pairs}"));
-        binary.run(&line.split(' ').collect_vec()).await
+        binary.run_line(line).await
     };
     for (pairs, higher, lower) in
         [("x,y,a,5\nx,y,b,0.5", "x", "y"), ("x,y,a,0.5\nx,y,b,5", "y", "x")]

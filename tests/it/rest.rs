@@ -6,30 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::binary::Binary;
 use crate::support::fake_judge::FakeJudge;
-use crate::support::rest::Rest;
+use crate::support::rest::{approval, ladder, propose_pin};
 use crate::support::team::{assert_says, tickets_csv};
-
-/// An offline board on which each record beats the five before it.
-pub fn ladder(count: usize) -> Value {
-    let records: Vec<_> = (1..=count)
-        .map(|id| json!({"id": id.to_string(), "text": format!("Record number {id}")}))
-        .collect();
-    let beats = |a: usize| {
-        (a.saturating_sub(5).max(1)..a)
-            .map(move |b| json!({"a": a.to_string(), "b": b.to_string(), "verdict": "a"}))
-    };
-    let comparisons: Vec<_> = (1..=count).flat_map(beats).collect();
-    json!({"task": "Which is later?", "scale": {"min": 1, "max": 4}, "records": records, "comparisons": comparisons, "offline": true, "start": true})
-}
-
-pub async fn propose_pin(rest: &Rest, board: &str, record: &str, score: u8) -> Value {
-    let pin = json!({"action": "set_example", "records": [record], "score": score});
-    rest.post(&format!("{board}/plans"), json!({"actions": [pin]})).await
-}
-
-pub fn approval(plan: &Value) -> String {
-    format!("/v1/plans/{}/approve", plan["id"].as_str().unwrap())
-}
 
 #[tokio::test]
 async fn a_plan_is_approved_once_and_a_stale_one_is_refused() {
@@ -44,7 +22,7 @@ async fn a_plan_is_approved_once_and_a_stale_one_is_refused() {
     assert_eq!((&change["from"], &change["to"]), (&json!(1), &json!(4)));
 
     for _ in 0..2 {
-        assert_eq!(rest.post(&approval(&first), json!({})).await["version"], 2);
+        assert_eq!(rest.approve(&first).await["version"], 2);
     }
     let (status, problem) = rest.call(Method::POST, &approval(&second), None).await;
     assert_eq!((status, &problem["code"]), (409, &json!("plan_stale")));

@@ -13,11 +13,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::time::timeout;
 
-use crate::rest::{approval, ladder, propose_pin};
 use crate::support::binary::Binary;
 use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::{FakeModel, Reply};
-use crate::support::rest::Rest;
+use crate::support::rest::{Rest, ladder, propose_pin};
 use crate::support::team::{PATIENCE, assert_says, tickets_csv};
 
 async fn pages(rest: &Rest, path: &str, name: &str) -> Vec<Value> {
@@ -38,7 +37,7 @@ async fn pages_add_up_to_each_whole_list() {
     let rest = &server.rest;
     let board = rest.scored_board(ladder(8)).await;
     for record in ["1", "2", "3"] {
-        rest.post(&approval(&propose_pin(rest, &board, record, 4).await), json!({})).await;
+        rest.approve(&propose_pin(rest, &board, record, 4).await).await;
         propose_pin(rest, &board, record, 3).await;
         rest.scored_board(ladder(3)).await;
         rest.post("/v1/tokens", json!({"name": record, "role": "read"})).await;
@@ -112,8 +111,7 @@ async fn a_stream_ends_with_its_token() {
     let weighin = Binary::offline();
     let server = weighin.serve().await;
     let rest = &server.rest;
-    let token = rest.post("/v1/tokens", json!({"name": "ci", "role": "propose"})).await;
-    let ci = rest.with_token(token["secret"].as_str().unwrap());
+    let (ci, _) = rest.new_token("ci", "propose").await;
     let board = ci.scored_board(ladder(8)).await;
     let mut stream = follow(ci.request(Method::GET, &format!("{board}/events"))).await;
     assert_eq!(rest.call(Method::DELETE, "/v1/tokens/ci", None).await.0, 204);
@@ -162,8 +160,7 @@ async fn repeats_take_effect_once_for_each_caller_even_across_a_restart() {
 
     let other = answer(keyed(rest, "/v1/boards", "a").json(&ladder(9))).await;
     assert_eq!((other.0, &other.1["code"]), (422, &json!("key_reused")));
-    let token = rest.post("/v1/tokens", json!({"name": "ci", "role": "approve"})).await;
-    let theirs = create(&rest.with_token(token["secret"].as_str().unwrap())).await;
+    let theirs = create(&rest.new_token("ci", "approve").await.0).await;
     assert_eq!((theirs.0, board_count(rest).await), (201, 2));
 
     assert_eq!(answer(keyed(rest, "/v1/boards", "b").json(&json!({}))).await.0, 422);
@@ -273,7 +270,7 @@ async fn webhooks_are_signed_retried_in_order_and_owed_across_a_restart() {
     let mut server = weighin.serve().await;
     receiver.status.store(307, SeqCst);
     let plan = propose_pin(&server.rest, &board, "1", 4).await;
-    server.rest.post(&approval(&plan), json!({})).await;
+    server.rest.approve(&plan).await;
     assert_eq!([receiver.next().await, receiver.next().await], ["plan_ready 1", "plan_ready 1"]);
     server.process.kill().await.unwrap();
     while receiver.posts.try_recv().is_ok() {}

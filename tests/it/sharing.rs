@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::spending::{make, ticket_board};
 use crate::support::binary::Binary;
 use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::{FakeModel, Reply};
+use crate::support::rest::ticket_board;
 use crate::support::team::eventually;
 
 #[tokio::test]
@@ -24,7 +24,7 @@ async fn a_large_job_stalls_neither_a_small_board_nor_a_conversation() {
         let mut large = ticket_board(if as_arrivals { 7 } else { 2_000 }, true);
         large["task"] = json!("How severe is it?");
         large["daily_budget"] = json!({"tokens": 100_000_000});
-        let large = make(rest, large).await;
+        let large = rest.new_board(large).await;
         if as_arrivals {
             rest.settled(&large).await;
             let records = ticket_board(2_000, false)["records"].take();

@@ -8,22 +8,12 @@ use serde_json::{Value, json};
 use weighin::domain::Digest;
 
 use crate::support::binary::Binary;
-use crate::support::fake_judge::{FakeJudge, tickets};
+use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::{FakeModel, Reply};
-use crate::support::rest::Rest;
+use crate::support::rest::ticket_board;
 use crate::support::team::{assert_says, eventually};
 
 const QUICK_RETRIES: &str = "[models.fake]\nretry_millis = 1\n";
-
-pub fn ticket_board(count: usize, start: bool) -> Value {
-    let records: Vec<_> =
-        tickets(count).into_iter().map(|(id, text)| json!({"id": id, "text": text})).collect();
-    json!({"task": "How urgent is it?", "scale": {"min": 1, "max": 4}, "records": records, "start": start})
-}
-
-pub async fn make(rest: &Rest, board: Value) -> String {
-    format!("/v1/boards/{}", rest.post("/v1/boards", board).await["id"].as_str().unwrap())
-}
 
 async fn scores_by(model: &FakeModel, configuration: &str) -> Value {
     let weighin = Binary::with(model).configured(configuration);
@@ -42,7 +32,7 @@ async fn a_cap_holds_under_concurrency_and_a_kill_and_then_asks() {
         let weighin = Binary::with(&model)
             .configured("[models.fake]\nprice = { input = 1000.0, output = 1000.0 }");
         let mut server = weighin.serve().await;
-        let board = make(&server.rest, ticket_board(70, false)).await;
+        let board = server.rest.new_board(ticket_board(70, false)).await;
         server.rest.post(&format!("{board}/jobs/1/start"), json!({"cap": cap})).await;
         eventually(|| model.totals().calls > 30).await;
         server.process.kill().await.unwrap();
@@ -92,7 +82,7 @@ async fn a_job_pauses_with_the_cause_while_the_model_is_away_and_resumes_after()
         .await;
         let weighin = Binary::with(&model).configured(QUICK_RETRIES);
         let server = weighin.serve().await;
-        let board = make(&server.rest, ticket_board(35, true)).await;
+        let board = server.rest.new_board(ticket_board(35, true)).await;
         assert_says(
             server.rest.settled(&board).await["jobs"][0]["cause"].as_str().unwrap(),
             &[cause],

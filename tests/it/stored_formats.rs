@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::rest::{approval, propose_pin};
 use crate::support::binary::Binary;
+use crate::support::rest::propose_pin;
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1").join(name)
@@ -37,13 +37,7 @@ async fn check(weighin: Binary) {
         assert!(holds(&now, then), "{path} was {then} and is {now}");
     }
     let tickets = served.iter().find(|(_, board)| board["name"] == "tickets.csv").unwrap().0;
-    server
-        .rest
-        .post(
-            &approval(&propose_pin(&server.rest, tickets, "103", 4).await),
-            Value::Object(Map::new()),
-        )
-        .await;
+    server.rest.approve(&propose_pin(&server.rest, tickets, "103", 4).await).await;
 }
 
 #[tokio::test]

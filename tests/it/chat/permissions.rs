@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::office::{Office, REQUEST};
-use crate::rest::{ladder, propose_pin};
+use crate::support::rest::{ladder, propose_pin};
 use crate::support::team::{assert_says, tickets_csv};
 
 super::on_both!(
@@ -74,8 +74,7 @@ async fn a_board_is_reached_only_from_its_thread(office: Office) {
 
 async fn an_integration_proposes_and_the_team_approves(mut office: Office) {
     office.start().await;
-    let token = office.rest().post("/v1/tokens", json!({"name": "ci", "role": "propose"})).await;
-    let ci = office.rest().with_token(token["secret"].as_str().unwrap());
+    let (ci, _) = office.rest().new_token("ci", "propose").await;
     let board = ci.scored_board(ladder(20)).await;
     let code = ci.post(&format!("{board}/chat"), json!({})).await;
     let attach = format!("@bot attach {}", code["code"].as_str().unwrap());

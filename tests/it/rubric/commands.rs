@@ -88,7 +88,7 @@ async fn imported_ratings_need_no_rubric() {
     binary.write("labels.csv", "id,score\n0,1\n2,4\n");
     let options = "score essays.csv --task Mark --scale 1-4 --method rubric --offline --json \
         --ratings ratings.csv --labels labels.csv";
-    let scored = binary.run(&options.split_whitespace().collect::<Vec<_>>()).await.json();
+    let scored = binary.run_line(options).await.json();
     assert_eq!(scored["scores"][1]["score"], 2);
     assert_says(
         &binary.run(&["audit"]).await.stdout,
@@ -115,8 +115,7 @@ async fn a_rubric_is_locked_edited_and_audited_over_rest() {
     assert_eq!(rest.get(&format!("{board}/scores")).await["rubric"], bundle["hash"]);
     let edits = json!({"edits": [{"edit": "remove", "name": "Argument"}]});
     let plan = rest.post(&format!("{board}/rubric"), edits).await;
-    let approve = format!("/v1/plans/{}/approve", plan["id"].as_str().unwrap());
-    assert_eq!(rest.post(&approve, json!({})).await["version"], 2);
+    assert_eq!(rest.approve(&plan).await["version"], 2);
     assert_eq!(
         rest.get(&format!("{board}/rubric")).await["hash"],
         plan["rubric"]["bundle"]["hash"]

@@ -125,8 +125,7 @@ async fn labels_are_examples_unless_they_came_in_the_records_file() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_compare_board_becomes_a_draft_rubric() {
     let team = Team::with(marker(Citing::Truly)).await;
-    team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &tickets_csv(14)).await;
-    team.say("ana", "yes").await;
+    team.score_tickets(&tickets_csv(14)).await;
     let scores = team.scores();
     assert_says(
         &team.say("ana", "rubric draft").await,

@@ -5,11 +5,8 @@ mod judging;
 mod locking;
 pub mod marker;
 
-use weighin::agent::Message;
-use weighin::files::Upload;
-
 use self::marker::{Citing, RUBRIC, essays_csv, marker};
-use crate::support::team::{Team, assert_says, message, words};
+use crate::support::team::{Team, assert_says};
 
 impl Team {
     /// Ana has sent this many essays with the rubric, locked it, and had them scored.
@@ -17,11 +14,6 @@ impl Team {
         let team = Self::with(marker(citing)).await;
         team.mark("grade these", &essays_csv(0..count), RUBRIC).await;
         team
-    }
-
-    async fn attach(&self, text: &str, files: &[(&str, &str)]) -> String {
-        let uploads = files.iter().map(|&(name, content)| Upload::new(name, content)).collect();
-        words(&self.send(Message { uploads, ..message("ana", text) }).await)
     }
 
     async fn mark(&self, text: &str, essays: &str, rubric: &str) -> String {

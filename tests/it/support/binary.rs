@@ -1,8 +1,5 @@
 //! The real binary, in a folder of its own, with nothing of the caller's environment.
 
-// Each test module uses a different part of it.
-#![allow(dead_code)]
-
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -85,6 +82,11 @@ impl Binary {
         self.run_typing(arguments, "").await
     }
 
+    /// For arguments that hold no spaces.
+    pub async fn run_line(&self, line: &str) -> Ran {
+        self.run(&line.split_whitespace().collect::<Vec<_>>()).await
+    }
+
     pub async fn run_typing(&self, arguments: &[&str], input: &str) -> Ran {
         let mut process = self.command(arguments).spawn().unwrap();
         // It may end without reading.
@@ -151,4 +153,9 @@ impl Ran {
         assert!(self.succeeded, "{}", self.stderr);
         serde_json::from_str(&self.stdout).unwrap()
     }
+}
+
+/// The scores that `--json` printed, in the file's order.
+pub fn scores(output: &serde_json::Value) -> Vec<Option<u64>> {
+    output["scores"].as_array().unwrap().iter().map(|entry| entry["score"].as_u64()).collect()
 }

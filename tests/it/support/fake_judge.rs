@@ -3,9 +3,6 @@
 //! `FakeJudge::new().start().await` serves those prompts alone. To serve others beside them, use
 //! `FakeModel::start(FakeJudge::new().or(|call| ...))`.
 
-// The test and benchmark binaries each use a different part of it.
-#![allow(dead_code)]
-
 use std::sync::Arc;
 
 use itertools::Itertools;

@@ -1,8 +1,5 @@
 //! An OpenAI-compatible server on loopback, whose replies come from a closure.
 
-// The test and benchmark binaries each use a different part of it.
-#![allow(dead_code)]
-
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

@@ -49,8 +49,7 @@ impl Team {
     /// Ana has uploaded `count` tickets, and they are scored from 1 to 4.
     pub async fn with_scored_tickets(count: usize) -> Self {
         let team = Self::new().await;
-        team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &tickets_csv(count)).await;
-        assert_says(&team.say("ana", "yes").await, &["Scored (v1)"]);
+        assert_says(&team.score_tickets(&tickets_csv(count)).await, &["Scored (v1)"]);
         team
     }
 
@@ -79,14 +78,23 @@ impl Team {
     }
 
     pub async fn upload(&self, who: &str, text: &str, name: &str, content: &str) -> String {
-        words(
-            &self
-                .send(Message {
-                    uploads: vec![Upload::new(name, content.as_bytes().to_vec())],
-                    ..message(who, text)
-                })
-                .await,
-        )
+        self.hand_in(who, text, vec![Upload::new(name, content)]).await
+    }
+
+    /// Ana sends several files, each a name and its content.
+    pub async fn attach(&self, text: &str, files: &[(&str, &str)]) -> String {
+        let uploads = files.iter().map(|&(name, content)| Upload::new(name, content));
+        self.hand_in("ana", text, uploads.collect()).await
+    }
+
+    pub async fn hand_in(&self, who: &str, text: &str, uploads: Vec<Upload>) -> String {
+        words(&self.send(Message { uploads, ..message(who, text) }).await)
+    }
+
+    /// Ana has a table of tickets scored from 1 to 4. Returns what follows her yes.
+    pub async fn score_tickets(&self, csv: &str) -> String {
+        self.upload("ana", "score these 1-4 for urgency", "tickets.csv", csv).await;
+        self.say("ana", "yes").await
     }
 
     /// The replies, and then the news of any job that the message started.
