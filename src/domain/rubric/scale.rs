@@ -14,13 +14,16 @@ const AFTER: [&str; 8] = [":", "=", "-", "–", "—", "(", "point", "pt"];
 pub fn scale_of_rubric(text: &str) -> Option<Scale> {
     let text = text.to_lowercase();
     let cells = text.lines().flat_map(|line| line.split('|'));
-    let marks = cells.filter_map(mark).sorted_by(f64::total_cmp).dedup().collect_vec();
+    let headings = text.lines().find(|line| line.contains('|')).unwrap_or_default().split('|');
+    let marks = cells.filter_map(mark).chain(headings.filter_map(heading));
+    let marks = marks.sorted_by(f64::total_cmp).dedup().collect_vec();
     let halves = marks.iter().any(|mark| mark.fract() != 0.0)
         || ["half point", "half-point", "half mark", "steps of 0.5"]
             .iter()
             .any(|words| text.contains(words));
     let unbroken = marks.len() > 1 && marks.windows(2).all(|pair| pair[1] - pair[0] <= 1.0);
     let described = unbroken.then(|| (marks[0], marks[marks.len() - 1]));
+    let described = described.filter(|&ends| !may_go_further(&text, ends));
     let (min, max) = match (described, stated(&text)) {
         // A rubric may describe only some scores of the scale that it states.
         (Some(some), Some(all)) if all.0 <= some.0 && some.1 <= all.1 && all.1 <= 10.0 => all,
@@ -45,6 +48,21 @@ fn mark(cell: &str) -> Option<f64> {
     let is_range = rest.trim_start_matches(['-', '–']).starts_with(|c: char| c.is_ascii_digit());
     (!is_range && (rest.is_empty() || AFTER.iter().any(|sign| rest.starts_with(sign))))
         .then_some(number)
+}
+
+/// The score that heads a table's column, as in "4 Excellent".
+fn heading(cell: &str) -> Option<f64> {
+    let (number, name) = leading_number(cell.trim_matches(['*', ' ']))?;
+    (name.starts_with(char::is_alphabetic) && name.split(' ').count() <= 3).then_some(number)
+}
+
+/// A table in a PDF loses its cells, so its first score may run into the corner's, as "Trait 4".
+fn may_go_further(text: &str, (min, max): (f64, f64)) -> bool {
+    let before = text.lines().take_while(|line| mark(line).is_none());
+    let corners = before.filter(|line| line.len() < 30 && !line.contains('|'));
+    let mut numbers = corners.flat_map(str::split_whitespace).filter_map(leading_number);
+    text.lines().any(|line| mark(line).is_some())
+        && numbers.any(|(number, _)| number == max + 1.0 || number == min - 1.0)
 }
 
 fn leading_number(text: &str) -> Option<(f64, &str)> {
@@ -83,6 +101,11 @@ mod tests {
             ("Rate from 1 to 5, in half points.\n5: best\n3: fair", Some("1-5 by 0.5")),
             ("Scores run 0-4.\n4: best\n3: good\n2: fair\n1: weak", Some("0-4")),
             ("For grades 6-8.\n1. Argument\n2. Evidence\n3. Writing", None),
+            (
+                "Trait | 3 Very good | 2 Fair | 1 Poor\nSources | 5 books | 4 books | none",
+                Some("1-3"),
+            ),
+            ("Trait 4\n\nExcellent\n\n3\nGood\n\n2\nFair\n\n1\nPoor", None),
             ("Score ideas 1-5 and spelling 1-3.", None),
         ] {
             let found = scale_of_rubric(text).map(|scale| scale.to_string());
