@@ -33,10 +33,10 @@ impl Turn<'_> {
                 self.start(job, Start::default())
             }
             (Decision::Start { job, cap }, _) if let Some(job) = job.or(stopped) => {
-                self.start(job, Start { trial: None, cap })
+                self.start(job, Start { cap, ..Start::default() })
             }
             (Decision::Try(records), _) if let Some(job) = stopped => {
-                self.start(job, Start { trial: Some(records), cap: None })
+                self.start(job, Start { trial: Some(records), ..Start::default() })
             }
             (Decision::No | Decision::Reject(None), &Some(Topic::Job(job))) => {
                 self.cancel(job, &overview)

@@ -36,7 +36,7 @@ pub struct Rows(
 #[serde(deny_unknown_fields)]
 #[schemars(example = example())]
 struct CreateBoard {
-    /// What the records are scored for. It is needed, as is `scale`, unless `like` gives it.
+    /// What the records are scored for. It is needed, as is `scale`, unless `like` gives it. A jury's preset has the scale `fail,pass`.
     task: Option<String>,
     scale: Option<Scale>,
     /// A board whose task, scale, criteria and conditions this one starts from.
@@ -81,7 +81,7 @@ struct CreateBoard {
     /// Actions that will be proposed once it is scored. Any that could never apply is refused now, before anything is spent.
     #[serde(default)]
     planned_actions: Vec<Action>,
-    /// Say yes to the rubric and the estimate now.
+    /// Say yes to the rubric and to every estimate now.
     #[serde(default)]
     start: bool,
 }
@@ -158,7 +158,7 @@ async fn create(
         None => Ok(Made::Created(overview)),
         Some(_) if !start => Ok(Made::Accepted(overview)),
         Some(waiting) => {
-            app.boards.start_job(&actor, &id, waiting.job.number, Start::default())?;
+            app.boards.start_job(&actor, &id, waiting.job.number, Start::UNATTENDED)?;
             Ok(Made::Created(app.boards.overview(&actor, &id)?))
         }
     }
@@ -278,6 +278,7 @@ impl CreateBoard {
         let brief = Precedent::brief(
             like.as_ref(),
             self.rubric.as_ref(),
+            self.method,
             self.task.clone(),
             self.scale.clone(),
         );
@@ -290,7 +291,6 @@ impl CreateBoard {
             Error::Invalid("give a `task` and a `scale`, or a board to be `like`".to_owned())
         })?;
         let brief = Brief {
-            method: self.method.unwrap_or(brief.method),
             objective: self.objective.unwrap_or(brief.objective),
             effort: self.effort.or(brief.effort),
             ..brief

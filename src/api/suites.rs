@@ -70,7 +70,7 @@ struct ProposeEdits {
 struct ProposeRun {
     /// Another of the configured targets, for this run only.
     target: Option<String>,
-    /// Say yes to the estimate now.
+    /// Say yes to every estimate now.
     #[serde(default)]
     start: bool,
 }
@@ -148,7 +148,7 @@ pub fn routes() -> ApiRouter<App> {
         )
         .api_route(
             "/v1/suites/{id}/runs",
-            get_with(runs, |route| route.summary("List the latest 20 runs with their pass rates, oldest first"))
+            get_with(runs, |route| route.summary("List the runs with their pass rates, oldest first"))
                 .post_with(propose_run, |route| {
                     route.summary("Freeze the suite in a run").description("The reply is 202 while the estimate waits for a yes.")
                 }),
@@ -245,7 +245,9 @@ async fn runs(
     Path(BoardPath { id }): Path<BoardPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<RunList>> {
-    let (runs, next_cursor) = paging.by(app.boards.suite_runs(&actor, &id)?, |run| run.number.0)?;
+    let from = RunNo(paging.start()?.unwrap_or_default());
+    let runs = app.boards.suite_runs(&actor, &id, from, paging.limit() + 1)?;
+    let (runs, next_cursor) = paging.cut(runs, |run| run.number.0);
     Ok(Json(RunList { runs, next_cursor }))
 }
 
@@ -261,7 +263,7 @@ async fn propose_run(
     let number = Some(boards.propose_run(&actor, &id, target.as_deref())?);
     let run = boards.suite_run(&actor, &id, number)?;
     let Some(job) = run.job.as_ref().filter(|_| start) else { return Ok(Made::Accepted(run)) };
-    boards.start_job(&actor, &id, job.number, Start::default())?;
+    boards.start_job(&actor, &id, job.number, Start::UNATTENDED)?;
     Ok(Made::Created(boards.suite_run(&actor, &id, number)?))
 }
 

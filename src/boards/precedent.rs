@@ -27,15 +27,25 @@ impl Precedent {
     pub fn brief(
         like: Option<&Self>,
         rubric: Option<&RubricSource>,
+        method: Option<Method>,
         task: Option<String>,
         scale: Option<Scale>,
     ) -> Option<Brief> {
-        let Some(mut brief) = like.map(|like| like.brief.clone()) else {
-            let task = task.or(rubric.map(|_| RUBRIC_TASK.to_owned()))?;
-            return Some(Brief::new(task, scale.or_else(|| rubric?.scale())?));
+        let method = method.or(like.map(|like| like.brief.method));
+        let is_preset = task.as_ref().is_some_and(|task| task.parse::<Preset>().is_ok());
+        let scale = scale.or((is_preset && method == Some(Method::Jury)).then(fail_or_pass));
+        let brief = match like.map(|like| like.brief.clone()) {
+            Some(like) => Brief {
+                task: task.unwrap_or(like.task),
+                scale: scale.unwrap_or(like.scale),
+                ..like
+            },
+            None => Brief::new(
+                task.or(rubric.map(|_| RUBRIC_TASK.to_owned()))?,
+                scale.or_else(|| rubric?.scale())?,
+            ),
         };
-        (brief.task, brief.scale) = (task.unwrap_or(brief.task), scale.unwrap_or(brief.scale));
-        Some(brief)
+        Some(Brief { method: method.unwrap_or(brief.method), ..brief })
     }
 }
 

@@ -133,6 +133,11 @@ impl Ledger for Purse {
 }
 
 impl Purse {
+    /// Answers are kept with the board whose records they may quote, whichever board pays.
+    pub(super) fn caching_for(self, judged: &Head) -> Self {
+        Self { board: judged.id.clone(), erasures: judged.counts.erasures, ..self }
+    }
+
     fn update<T>(&self, update: impl FnOnce(&mut Tallies) -> T) -> Result<T> {
         let mut tallies = self.boards.meters.tallies.lock();
         for (meter, _) in &self.meters {

@@ -102,43 +102,50 @@ impl Boards {
         let rows = super::arrivals::rows_for(&state, number);
         let done = match job.purpose {
             Purpose::Run { run } => self.conduct_run(&state, job, run, stop).await?,
-            purpose => self.gather(id, purpose, rows, (id, number), stop).await?,
+            _ => self.gather((id, number), rows, (id, number), stop).await?,
         };
         if done { self.finish(id, number, rows).await } else { Ok(()) }
     }
 
-    /// Asks the rounds that a board needs. The job that pays is its own, or that of a suite's run.
+    /// Asks the rounds that a job needs. It pays for them itself, or a suite's run does.
     /// Returns whether the evidence is all in.
     pub(super) async fn gather(
         &self,
-        id: &BoardId,
-        purpose: Purpose,
+        (id, number): (&BoardId, JobNo),
         rows: u32,
-        (payer, number): (&BoardId, JobNo),
+        (payer, paying): (&BoardId, JobNo),
         stop: &CancellationToken,
     ) -> Result<bool> {
         while !stop.is_cancelled() {
             let (state, payer) = (self.state(id)?, self.state(payer)?);
-            let Some(job) = payer.job(number).filter(|job| job.state == JobState::Running) else {
-                break;
+            let paying = payer.job(paying).filter(|job| job.state == JobState::Running);
+            let Some((job, paying)) = state.job(number).zip(paying) else { break };
+            let needs = block_in_place(|| self.needs(&state, job.purpose, rows))?;
+            let Some(round) = block_in_place(|| needs.next_round(&self.panel))? else {
+                return Ok(true);
             };
-            let (brief, round) = block_in_place(|| {
-                let needs = self.needs(&state, purpose, rows)?;
-                Ok::<_, Error>((needs.brief, needs.next_round(&self.panel)?))
-            })?;
-            let Some(round) = round else { return Ok(true) };
+            if job.forecast.staged
+                && block_in_place(|| needs.forecast(&self.panel))?.is_some_and(|it| !it.staged)
+            {
+                if self.next_stage(id, number, rows)? {
+                    continue;
+                }
+                break;
+            }
             let models: BTreeSet<String> = round
                 .questions
                 .iter()
                 .map(|question| question.model().profile().name.clone())
                 .collect();
-            if let Some(facts) = self.ask_round(&payer.head, job, round, stop).await? {
+            if let Some(facts) =
+                self.ask_round(&state.head, (&payer.head, paying), round, stop).await?
+            {
                 self.change(id, |transaction| {
                     if transaction.state.head.counts.erasures != state.head.counts.erasures {
                         return Ok(());
                     }
                     transaction.state.head.models.extend(models);
-                    Ok(transaction.add_facts(brief, facts)?)
+                    Ok(transaction.add_facts(needs.brief, facts)?)
                 })?;
             }
         }
@@ -148,8 +155,8 @@ impl Boards {
     /// The round's facts in question order, whatever order they came in. `None` if it was stopped.
     async fn ask_round(
         &self,
-        head: &Head,
-        job: &Job,
+        judged: &Head,
+        (head, job): (&Head, &Job),
         round: Round,
         stop: &CancellationToken,
     ) -> Result<Option<Vec<Fact>>> {
@@ -184,7 +191,7 @@ impl Boards {
             while asking.len() < window && failure.is_none() && !stop.is_cancelled() {
                 let Some(index) = unasked.pop_front() else { break };
                 let question = questions[index].clone();
-                let purse = self.purse(head, Some(job), question.about());
+                let purse = self.purse(head, Some(job), question.about()).caching_for(judged);
                 let alone = window == 1;
                 asking.spawn(async move { (index, alone, ask(&*question, &purse, urgency).await) });
             }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::client;
 use super::jury_options::JuryOptions;
+use crate::boards::Precedent;
 use crate::domain::{Cap, Method, Objective, Scale};
 
 /// Each goes to `POST /v1/boards` as the field of the same name, or as a file.
@@ -92,9 +93,9 @@ impl BoardOptions {
 
     /// Without a file, the board starts empty.
     pub fn form(&self, file: Option<&Path>) -> anyhow::Result<Form> {
-        let whole = self.rubric.is_some()
-            || self.like.is_some()
-            || (self.task.is_some() && self.scale.is_some());
+        let brief =
+            Precedent::brief(None, None, self.method, self.task.clone(), self.scale.clone());
+        let whole = brief.is_some() || self.rubric.is_some() || self.like.is_some();
         anyhow::ensure!(whole, "give --task and --scale, a --rubric, or a board to be --like");
         let form = self.jury.add_to(client::form(self)?)?;
         let files = [

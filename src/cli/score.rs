@@ -13,7 +13,7 @@ use super::boards::{Download, writable_format};
 use super::client::Client;
 use super::terminal::{self, note, say};
 use crate::api::Summary;
-use crate::domain::{Action, BoardId, Cost, Job, JobState, RecordId, Score};
+use crate::domain::{Action, BoardId, Cost, Job, JobState, Purpose, RecordId, Score};
 use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
@@ -160,7 +160,7 @@ impl Run {
                 JobState::Running => bail!(
                     "scoring stopped, because the store cannot be written or the server is stopping"
                 ),
-                JobState::Waiting if tried => {
+                JobState::Waiting if tried && job.purpose == Purpose::Score => {
                     note(format_args!(
                         "That was a trial. To score the rest: weighin chat --board {}",
                         self.id
@@ -170,10 +170,12 @@ impl Run {
                 JobState::Waiting => self.summary().await?.estimates.iter().take(1).for_each(note),
             }
             if !self.yes && !terminal::confirmed("Start?")? {
-                bail!("nothing was spent. Pass --yes to accept the estimate");
+                let more = if standing.spent.calls > 0 { " more" } else { "" };
+                bail!("nothing{more} was spent. Pass --yes to accept the estimate");
             }
             let start = format!("{board}/jobs/{}/start", job.number);
-            client.post::<Value>(&start, json!({"trial": self.trial})).await?;
+            let trial = self.trial.filter(|_| !tried);
+            client.post::<Value>(&start, json!({"trial": trial, "all_stages": self.yes})).await?;
             tried = self.trial.is_some();
         }
     }

@@ -56,6 +56,9 @@ pub struct Forecast {
     /// What people should know before they agree, such as records too long to read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The job is estimated again after a first stage, and may then wait for another yes.
+    #[serde(default)]
+    pub staged: bool,
 }
 
 /// Of work done one part after another.
@@ -66,6 +69,7 @@ impl std::iter::Sum for Forecast {
             models: parts.iter().flat_map(|part| part.models.clone()).unique().collect(),
             cost: parts.iter().map(|part| part.cost).sum(),
             seconds: parts.iter().map(|part| part.seconds).sum(),
+            staged: parts.iter().any(|part| part.staged),
             notes: parts.into_iter().flat_map(|part| part.notes).unique().collect(),
         }
     }

@@ -15,6 +15,9 @@ pub struct Job {
     /// Set when the job starts, and raised each time it is resumed.
     /// `None` for a job small enough to run on the board's daily budget without a yes.
     pub cap: Option<Cap>,
+    /// Set when the yes was to every stage: the limit for them all, which may be left open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overall_cap: Option<Cap>,
     pub started_by: Option<Person>,
     /// Set while arrivals wait for the model or for budget. They go on by themselves.
     pub hold: Option<Hold>,

@@ -19,6 +19,8 @@ pub const CRITERION_PREFIX: &str = "criterion: ";
 pub const LABEL_PREFIX: &str = "label: ";
 /// Starts the name of an exported column of a rubric's quotes and reasons.
 pub const RUBRIC_PREFIX: &str = "rubric: ";
+/// Starts the name of an exported column of one judge's votes.
+pub const VOTE_PREFIX: &str = "vote: ";
 /// Marks a board's own column whose name an added column has too.
 pub(super) const ORIGINAL_SUFFIX: &str = " (original)";
 
@@ -143,7 +145,7 @@ pub fn write_table<'a>(
 
 pub(super) fn is_export_column(name: &str) -> bool {
     EXPORT_COLUMNS.iter().any(|added| same_name(added, name))
-        || [CRITERION_PREFIX, RUBRIC_PREFIX, LABEL_PREFIX]
+        || [CRITERION_PREFIX, RUBRIC_PREFIX, VOTE_PREFIX, LABEL_PREFIX]
             .iter()
             .any(|prefix| name.starts_with(prefix))
 }

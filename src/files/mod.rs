@@ -28,7 +28,7 @@ pub use document::{read_document, read_documents};
 pub use error::{FileError, FileErrorKind};
 pub use export::{
     CRITERION_PREFIX, Cell, EXPORT_COLUMNS, Export, Format, LABEL_PREFIX, RUBRIC_PREFIX,
-    write_table,
+    VOTE_PREFIX, write_table,
 };
 pub use json::read_actions;
 pub use judgments::{

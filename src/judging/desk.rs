@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::round::Form;
+use super::round::{Form, Questions, cost_of};
 use super::{JudgingError, Panel};
 use crate::domain::{Board, Cost, Digest, Forecast, Level, TextNo};
 use crate::model::{Model, Prompts, Want};
@@ -83,6 +83,17 @@ impl<'a> Desk<'a> {
         (0..size).map(|at| *sorted[(2 * at + 1) * sorted.len() / (2 * size)]).collect()
     }
 
+    /// The cost of the questions about some texts, from those that `write` has for a sample.
+    pub fn cost_over(
+        &self,
+        texts: &[TextNo],
+        write: impl FnOnce(&[TextNo]) -> Result<Questions, JudgingError>,
+    ) -> Result<Cost, JudgingError> {
+        let sample = self.sample(texts);
+        let questions = write(&sample)?;
+        Ok(cost_of(&questions, questions.len() * texts.len() / sample.len().max(1))?)
+    }
+
     /// `texts` must be in canonical order.
     pub fn scope(&self, texts: &[TextNo], purpose: &str) -> Scope {
         let digests = texts.iter().filter_map(|&text| self.board.records.text(text));
@@ -103,6 +114,7 @@ impl<'a> Desk<'a> {
             seconds: rounds.iter().map(|&cost| self.model.seconds(cost)).sum(),
             cost: rounds.into_iter().sum(),
             notes,
+            staged: false,
         }
     }
 }

@@ -81,12 +81,14 @@ impl Form {
     }
 }
 
-/// The expected cost of `count` questions like these.
+/// The expected cost of `count` questions like these, asked in this order.
 pub(crate) fn cost_of(sample: &Questions, count: usize) -> Result<Cost, ModelError> {
-    let costs = sample.iter().map(|question| {
-        Ok(question.model().forecast_cost(&question.request()?, question.answer_tokens()))
-    });
-    let total: Cost = costs.sum::<Result<_, ModelError>>()?;
+    let (mut total, mut before) = (Cost::default(), String::new());
+    for question in sample {
+        let request = question.request()?;
+        total += question.model().forecast_cost(&request, &before, question.answer_tokens());
+        before = request.body;
+    }
     let factor = count as f64 / sample.len().max(1) as f64;
     let scaled = |number: u64| (number as f64 * factor).round() as u64;
     Ok(Cost {
@@ -136,7 +138,7 @@ where
     }
 
     fn request(&self) -> Result<Request, ModelError> {
-        self.form.request(&self.shown).map_err(|error| ModelError::Unavailable(error.to_string()))
+        Ok(self.form.request(&self.shown)?)
     }
 
     fn about(&self) -> Vec<TextNo> {

@@ -1,17 +1,18 @@
 //! Asking a model: the cache, the queue, the budget and retries.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::backend::{Attempt, Backend, Fault, Flaw, Outage, Reply, too_long};
-use super::gate::{Gate, lock};
+use super::gate::Gate;
 use super::patience::{BadReply, Experience, MOST_TRIES, Patience};
 use super::profile::{Tokens, generous_tokens};
 use super::{
-    Answer, Ledger, ModelSettings, OverBudget, Preparing, Profile, Prompts, Request, Urgency,
-    Usage, Want, estimate_tokens,
+    Answer, Ledger, ModelSettings, OverBudget, Preparing, Profile, PromptError, Prompts, Request,
+    Urgency, Usage, Want, estimate_tokens,
 };
 use crate::domain::{Cost, Digest};
 
@@ -98,13 +99,21 @@ impl Model {
     }
 
     pub fn usage(&self) -> Usage {
-        self.0.gate.add_load(*lock(&self.0.usage))
+        self.0.gate.add_load(*self.0.usage.lock())
     }
 
-    /// The expected cost of one call. The embedded model reads a prefix once, so it is left out.
-    pub fn forecast_cost(&self, request: &Request, expected_output_tokens: u32) -> Cost {
+    /// The expected cost of one call, after one whose body was `before`. The embedded model does
+    /// not read again what the two start with, so that is left out.
+    pub fn forecast_cost(
+        &self,
+        request: &Request,
+        before: &str,
+        expected_output_tokens: u32,
+    ) -> Cost {
         let mut attempt = Attempt::first(request);
         if self.profile().embedded {
+            let shared = request.body.chars().zip(before.chars()).take_while(|(a, b)| a == b);
+            attempt.request.body.drain(..shared.map(|(it, _)| it.len_utf8()).sum::<usize>());
             attempt.request.prefix = "".into();
         }
         let input = estimate_tokens(&self.0.backend.prompt_text(&attempt));
@@ -115,6 +124,7 @@ impl Model {
     /// About how long calls of this total cost take.
     pub fn seconds(&self, cost: Cost) -> f64 {
         let Profile { speed, concurrency, .. } = self.profile();
+        let speed = speed.unwrap_or_else(|| self.0.backend.speed());
         let one_by_one = cost.calls as f64 * speed.seconds_per_call
             + cost.input_tokens as f64 / speed.input_tokens_per_second
             + cost.output_tokens as f64 / speed.output_tokens_per_second;
@@ -139,7 +149,7 @@ impl Model {
     ) -> Result<T, ModelError> {
         let key = Digest::of([&self.0.identity.0, json!(request).to_string().as_bytes()]);
         if let Some(Ok(value)) = ledger.recall(key).as_ref().map(&read) {
-            lock(&self.0.usage).cache_hits += 1;
+            self.0.usage.lock().cache_hits += 1;
             return Ok(value);
         }
         let mut attempt = Attempt::first(request);
@@ -153,13 +163,13 @@ impl Model {
                 Ok((Ok(value), answer)) => {
                     ledger.remember(key, &answer);
                     if patience.bad_replies > 0 {
-                        lock(&self.0.experience).vain_repeats = 0;
+                        self.0.experience.lock().vain_repeats = 0;
                     }
                     return Ok(value);
                 }
                 Ok((Err(reason), _)) => {
-                    let text = self.0.prompts.render("model/correction", json!({"reason": reason}));
-                    attempt.correction = Some(text.map_err(|error| self.unavailable(error))?);
+                    let shown = json!({"reason": reason});
+                    attempt.correction = Some(self.0.prompts.render("model/correction", shown)?);
                     (BadReply::Rejected, "its answers did not fit the question".to_owned())
                 }
                 Err(Flaw::Cut)
@@ -174,9 +184,9 @@ impl Model {
                     (BadReply::Flawed(flaw), describe(flaw, attempt.room))
                 }
             };
-            lock(&self.0.usage).failures += 1;
+            self.0.usage.lock().failures += 1;
             if patience.bad_replies > 0 {
-                lock(&self.0.experience).vain_repeats += 1;
+                self.0.experience.lock().vain_repeats += 1;
             }
             // The embedded model is slow and has no random faults, so it gets one more try.
             let has_had_its_tries = self.profile().embedded && patience.bad_replies > 0;
@@ -201,7 +211,7 @@ impl Model {
                 Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
-            lock(&self.0.usage).failures += 1;
+            self.0.usage.lock().failures += 1;
             tracing::debug!(model = self.profile().name, %fault, "a model call failed");
             match fault {
                 Fault::Adapted if adaptations < MOST_TRIES => adaptations += 1,
@@ -226,8 +236,7 @@ impl Model {
     }
 
     async fn probe(&self, caller: Caller<'_>) -> Result<bool, ModelError> {
-        let body = self.0.prompts.render("model/probe", json!({}));
-        let body = body.map_err(|error| self.unavailable(error))?;
+        let body = self.0.prompts.render("model/probe", json!({}))?;
         let request =
             Request { prefix: "".into(), body, want: Want::choice(["yes"]), max_tokens: 16 };
         Ok(self.call(&Attempt::first(&request), caller).await?.is_ok())
@@ -252,7 +261,7 @@ impl Model {
             Ok(reply) => {
                 reservation.spent = profile.cost_of_call(reply.tokens);
                 gate.answered(&permit, started.elapsed(), reply.tokens);
-                let mut experience = lock(experience);
+                let mut experience = experience.lock();
                 experience.replies += 1;
                 experience.reasons |= reply.reasoned;
             }
@@ -269,7 +278,7 @@ impl Model {
     }
 
     fn experience(&self) -> Experience {
-        *lock(&self.0.experience)
+        *self.0.experience.lock()
     }
 
     fn unusable(&self, cause: String) -> ModelError {
@@ -281,6 +290,12 @@ impl Model {
     }
 }
 
+impl From<PromptError> for ModelError {
+    fn from(error: PromptError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
+}
+
 impl std::fmt::Debug for Model {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_tuple("Model").field(&self.profile().name).finish()
@@ -289,7 +304,7 @@ impl std::fmt::Debug for Model {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        lock(self.usage).spent += self.spent;
+        self.usage.lock().spent += self.spent;
         self.ledger.settle(self.reserved, self.spent);
     }
 }

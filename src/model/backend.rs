@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::profile::Tokens;
-use super::{Answer, PromptError, Request};
+use super::{Answer, PromptError, Request, Speed};
 
 /// Progress in getting a model ready.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +27,8 @@ pub(super) trait Backend: Send + Sync {
     async fn prepare(&self, _progress: Progress) -> Result<(), String> {
         Ok(())
     }
+
+    fn speed(&self) -> Speed;
 
     /// All the text that the model would read, for counting tokens.
     fn prompt_text(&self, attempt: &Attempt) -> String;

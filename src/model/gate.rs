@@ -1,9 +1,10 @@
 //! Bounds the calls in flight, adapts the bound, and shares it fairly.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::Usage;
@@ -47,11 +48,6 @@ struct State {
 
 type Waiter = oneshot::Sender<Permit>;
 
-/// No lock here guards anything that a panic could leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Gate {
     pub fn new(ceiling: usize, slow: Duration) -> Self {
         Self(Arc::new(Mutex::new(State {
@@ -68,7 +64,7 @@ impl Gate {
 
     pub async fn enter(&self, urgency: Urgency, owner: u64) -> Permit {
         let (waiter, admitted) = oneshot::channel();
-        lock(&self.0).enqueue(urgency, owner, waiter);
+        self.0.lock().enqueue(urgency, owner, waiter);
         admit(&self.0);
         admitted.await.expect("the gate outlives those who wait at it")
     }
@@ -76,7 +72,7 @@ impl Gate {
     pub fn answered(&self, permit: &Permit, latency: Duration, tokens: Tokens) {
         // Seconds for each unit of work, so that long and short calls can be compared.
         let pace = latency.as_secs_f64() / (50 + tokens.output + tokens.input / 20) as f64;
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         state.best_pace = pace.min(state.best_pace * 1.002);
         if latency > state.slow && pace > QUEUED_PACE * state.best_pace {
             state.back_off(permit);
@@ -87,11 +83,11 @@ impl Gate {
     }
 
     pub fn overloaded(&self, permit: &Permit) {
-        lock(&self.0).back_off(permit);
+        self.0.lock().back_off(permit);
     }
 
     pub fn add_load(&self, usage: Usage) -> Usage {
-        let state = lock(&self.0);
+        let state = self.0.lock();
         let waiters = state.bulk.iter().flat_map(|(_, queue)| queue).chain(&state.interactive);
         Usage {
             queued: waiters.filter(|waiter| !waiter.is_closed()).count(),
@@ -105,14 +101,14 @@ impl Gate {
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(state) = self.state.take() {
-            lock(&state).in_flight -= 1;
+            state.lock().in_flight -= 1;
             admit(&state);
         }
     }
 }
 
 fn admit(shared: &Arc<Mutex<State>>) {
-    let mut state = lock(shared);
+    let mut state = shared.lock();
     while let Some(waiter) = state.next_waiter() {
         match waiter.send(Permit { state: Some(shared.clone()), epoch: state.epoch }) {
             Ok(()) => state.in_flight += 1,
@@ -184,11 +180,11 @@ mod tests {
         let (gate, order) = (&Gate::new(1, SECOND), &Mutex::new(Vec::new()));
         let calls = [1, 1, 1, 1, 2, 2].map(|job| async move {
             let _permit = gate.enter(Urgency::Bulk, job).await;
-            lock(order).push(job);
+            order.lock().push(job);
             tokio::task::yield_now().await;
         });
         futures::future::join_all(calls).await;
-        assert_eq!(*lock(order), [1, 1, 2, 1, 2, 1]);
+        assert_eq!(*order.lock(), [1, 1, 2, 1, 2, 1]);
     }
 
     #[test]

@@ -1,10 +1,10 @@
 //! Where answers are kept and spending is capped.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::Answer;
-use super::gate::lock;
 use crate::domain::{Cost, Digest};
 
 pub trait Ledger: Send + Sync {
@@ -36,13 +36,13 @@ pub struct MemoryLedger {
 
 impl MemoryLedger {
     pub fn spent(&self) -> Cost {
-        *lock(&self.spent)
+        *self.spent.lock()
     }
 }
 
 impl Ledger for MemoryLedger {
     fn recall(&self, key: Digest) -> Option<Answer> {
-        lock(&self.answers).get(&key).cloned()
+        self.answers.lock().get(&key).cloned()
     }
 
     fn reserve(&self, _at_most: Cost) -> Result<(), OverBudget> {
@@ -50,10 +50,10 @@ impl Ledger for MemoryLedger {
     }
 
     fn settle(&self, _reserved: Cost, spent: Cost) {
-        *lock(&self.spent) += spent;
+        *self.spent.lock() += spent;
     }
 
     fn remember(&self, key: Digest, answer: &Answer) {
-        lock(&self.answers).insert(key, answer.clone());
+        self.answers.lock().insert(key, answer.clone());
     }
 }

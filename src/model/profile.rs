@@ -13,7 +13,8 @@ pub struct Profile {
     pub price: Option<Price>,
     /// The most bulk calls in flight at once.
     pub concurrency: usize,
-    pub speed: Speed,
+    /// Set where the configuration states it. Otherwise the back end has its own idea.
+    pub speed: Option<Speed>,
     pub embedded: bool,
 }
 

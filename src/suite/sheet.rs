@@ -176,6 +176,5 @@ impl Sheet<'_> {
 
 fn object(fields: impl IntoIterator<Item = (String, Value)>) -> Value {
     let fields: serde_json::Map<_, _> = fields.into_iter().collect();
-    let required = fields.keys().collect_vec();
-    json!({"type": "object", "required": required, "properties": fields, "additionalProperties": false})
+    json!({"type": "object", "properties": fields})
 }

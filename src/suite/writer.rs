@@ -40,7 +40,7 @@ impl Writer {
             models: vec![model.profile().name.clone()],
             seconds: costs.iter().map(|&cost| model.seconds(cost)).sum(),
             cost: costs.into_iter().sum(),
-            notes: Vec::new(),
+            ..Forecast::default()
         })
     }
 

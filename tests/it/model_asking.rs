@@ -231,7 +231,7 @@ async fn concurrency_is_bounded_and_spending_stays_under_the_cap() {
     assert_eq!(*ledger.held.lock().unwrap(), spent.tokens());
     let dollars = (2 * totals.input_tokens + 8 * totals.output_tokens) as f64 / 1e6;
     assert!((spent.dollars.unwrap() - dollars).abs() < 1e-9);
-    let forecast = model.forecast_cost(&request, 0).input_tokens * spent.calls;
+    let forecast = model.forecast_cost(&request, "", 0).input_tokens * spent.calls;
     assert!(forecast.abs_diff(spent.input_tokens) * 10 < forecast);
 }
 

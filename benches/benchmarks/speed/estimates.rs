@@ -1,44 +1,154 @@
 //! The estimate shown before a job, against the tokens that the job then uses.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
+use weighin::domain::Cost;
 
 use super::inputs;
-use super::rig::{Rig, finish, made, making};
+use super::rig::{Rig, made, making};
 use crate::options::Options;
-use crate::table;
+use crate::support::binary::Binary;
+use crate::support::fake_model::{FakeModel, Reply};
+use crate::support::rest::Rest;
+use crate::{panel, table};
+
+const RECORDS: usize = 100;
+const QUESTIONS: usize = 30;
+const COLUMNS: &str = "Yes | Calls, estimated / made | Tokens, estimated / used | Error";
 
 pub async fn run(options: &Options) -> Result<()> {
-    table::heading(
-        "Scoring 100 records",
-        "Method | Words in a record | Calls, estimated / made | Tokens, estimated / used | Error",
-    );
-    let mut met = true;
-    for (method, padding) in ["compare", "rubric", "jury"].into_iter().cartesian_product([0, 50]) {
+    table::heading("Scoring 100 records", &format!("Method | Words in a record | {COLUMNS}"));
+    let mut errors = Vec::new();
+    for (method, padding) in ["compare", "rubric"].into_iter().cartesian_product([0, 50]) {
         let rig = Rig::new(options, Duration::ZERO).await?;
-        let server = rig.weighin.serve().await;
-        let records = inputs::records(100, padding);
-        let texts = records.iter().filter_map(|record| record["text"].as_str());
-        let words = texts.flat_map(str::split_whitespace).count() / records.len();
-        let board = made(making(&server.rest, &inputs::board(method, records))).await?;
-        if method == "rubric" {
-            let lock = board.replace("boards", "plans") + "-1/approve";
-            server.rest.post(&lock, json!({})).await;
-        }
-        let (calls, tokens) = (rig.model.totals().calls, rig.tokens());
-        let estimated = finish(&server.rest, &board).await?;
-        let (calls, used) = (rig.model.totals().calls - calls, rig.tokens() - tokens);
-        let error = 100.0 * (estimated.tokens() as f64 / used as f64 - 1.0);
-        met &= error.abs() <= 25.0;
-        table::row(format!(
-            "{method} | {words} | {} / {calls} | {} / {used} | {error:+.0}%",
-            estimated.calls,
-            estimated.tokens()
-        ));
+        errors.extend(board(&rig.weighin, &rig.model, method, method, padding).await?);
     }
-    table::target("Every estimate is within 25%", met);
+    for (passing, padding) in (1..=3).cartesian_product([0, 50]) {
+        let model = FakeModel::start(panel::judges).await;
+        let weighin = configured(options, &model, &judges(&model, passing))?;
+        let name = format!("jury, {passing} of 3 pass");
+        errors.extend(board(&weighin, &model, &name, "jury", padding).await?);
+    }
+    table::heading(
+        "A suite of 30 questions, judged for accuracy and empathy",
+        &format!("Sentences that state a fact | Run | {COLUMNS}"),
+    );
+    for (facts, sentences) in [(1, 1), (2, 3), (9, 10), (1, 3)] {
+        errors.extend(suite(options, facts, sentences).await?);
+    }
+    table::target("Every estimate is within 25%", errors.iter().all(|error| error.abs() <= 25.0));
     Ok(())
+}
+
+async fn board(
+    weighin: &Binary,
+    model: &FakeModel,
+    name: &str,
+    method: &str,
+    padding: usize,
+) -> Result<Vec<f64>> {
+    let server = weighin.serve().await;
+    let records = inputs::records(RECORDS, padding);
+    let texts = records.iter().filter_map(|record| record["text"].as_str());
+    let words = texts.flat_map(str::split_whitespace).count() / RECORDS;
+    let board = made(making(&server.rest, &inputs::board(method, records))).await?;
+    if method == "rubric" {
+        server.rest.post(&(board.replace("boards", "plans") + "-1/approve"), json!({})).await;
+    }
+    let errors = each_yes(&server.rest, &board, model, &format!("{name} | {words}")).await?;
+    ensure!(server.rest.get(&board).await["unscored"] == json!([]), "records are unscored");
+    Ok(errors)
+}
+
+/// Two runs. No answer comes twice, so that none is judged from the cache.
+async fn suite(options: &Options, facts: usize, sentences: usize) -> Result<Vec<f64>> {
+    let asked = Arc::new(AtomicUsize::new(0));
+    let target = FakeModel::start(move |_| {
+        let number = asked.fetch_add(1, Ordering::Relaxed);
+        // The stand-in judges find no fact in a sentence of one word.
+        let sentence = |at| match at < facts {
+            true => format!("Order {number} has its part {at} sent free of charge."),
+            false => format!("Thanks{number}!"),
+        };
+        Reply::text((0..sentences).map(sentence).join(" "))
+    })
+    .await;
+    let model = FakeModel::start(panel::judges).await;
+    ensure!(target.url.starts_with("http://127.0.0.1:"));
+    let settings = format!(
+        "[targets.shop]\npurpose = 'Orders'\naudience = 'Buyers'\nmodel = 'shop'\nurl = '{}'",
+        target.url
+    );
+    let weighin = configured(options, &model, &settings)?;
+    let server = weighin.serve().await;
+    let rest = &server.rest;
+    let handbook = json!({"name": "handbook.md", "text": "Parts are sent free. ".repeat(100)});
+    let suite = rest.post("/v1/suites", json!({"target": "shop", "knowledge": [handbook]})).await;
+    let id = suite["id"].as_str().context("a suite has an id")?;
+    let question = |number| json!({"edit": "add_question", "text": format!("Is {number} sent?")});
+    let mut edits = (0..QUESTIONS).map(question).collect_vec();
+    edits.push(json!({"edit": "add_rubric", "name": "empathy"}));
+    rest.post(&format!("/v1/suites/{id}/plans"), json!({"edits": edits})).await;
+    rest.post(&format!("/v1/plans/{id}-1/approve"), json!({})).await;
+    let mut errors = Vec::new();
+    for run in 1..=2 {
+        rest.post(&format!("/v1/suites/{id}/runs"), json!({})).await;
+        let name = format!("{facts} of {sentences} | {run}");
+        errors.extend(each_yes(rest, &format!("/v1/boards/{id}"), &model, &name).await?);
+    }
+    Ok(errors)
+}
+
+/// Says yes until no job is left, with a row for each yes that spent anything. Returns the errors.
+async fn each_yes(rest: &Rest, board: &str, model: &FakeModel, name: &str) -> Result<Vec<f64>> {
+    let used = || {
+        let totals = model.totals();
+        (totals.calls, totals.input_tokens + totals.output_tokens)
+    };
+    let mut errors = Vec::new();
+    for yes in 1.. {
+        let job: Value = rest.get(board).await["jobs"][0].clone();
+        if job.is_null() {
+            break;
+        }
+        ensure!(job["cause"].is_null(), "a job paused: {}", job["cause"]);
+        let estimated: Cost = serde_json::from_value(job["forecast"]["cost"].clone())?;
+        let before = used();
+        rest.post(&format!("{board}/jobs/{}/start", job["number"]), json!({})).await;
+        rest.get(&format!("{board}/summary?wait=true")).await;
+        let (calls, tokens) = (used().0 - before.0, used().1 - before.1);
+        if tokens + estimated.tokens() > 0 {
+            let error = 100.0 * (estimated.tokens() as f64 / tokens as f64 - 1.0);
+            table::row(format!(
+                "{name} | {yes} | {} / {calls} | {} / {tokens} | {error:+.0}%",
+                estimated.calls,
+                estimated.tokens()
+            ));
+            errors.push(error);
+        }
+    }
+    Ok(errors)
+}
+
+/// The settings of three judges, of which `passing` are sound.
+fn judges(model: &FakeModel, passing: usize) -> String {
+    let table = |at: usize| match at {
+        0 => format!("[models.fake]\nbase_url = '{}'\n", model.url),
+        _ if at < passing => format!("[models.sound{at}]\nbase_url = '{}'\n", model.url),
+        _ => format!("[models.lenient{at}]\nbase_url = '{}'\n", model.url),
+    };
+    (0..3).map(table).collect()
+}
+
+fn configured(options: &Options, model: &FakeModel, settings: &str) -> Result<Binary> {
+    let mut weighin = Binary::with(model).configured(settings);
+    if let Some(program) = &options.binary {
+        weighin.program = program.canonicalize().context("cannot find --binary")?;
+    }
+    Ok(weighin)
 }

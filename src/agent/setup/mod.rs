@@ -8,7 +8,7 @@ pub use draft::Draft;
 use super::conversation::Turn;
 use super::{Reply, wording};
 use crate::boards::{Error, NewBoard, Precedent, Result};
-use crate::domain::{Method, NoticeNo, Passage, checks_claims, fail_or_pass};
+use crate::domain::{Method, NoticeNo, Passage, checks_claims};
 use crate::files::{self, ColumnChoice, Upload};
 use opening::Sentence;
 
@@ -128,10 +128,9 @@ impl Turn<'_> {
             draft.like.as_ref().map(|id| self.boards.precedent(self.actor, id)).transpose()?;
         let preset = draft.jury.preset(draft.task.as_deref());
         let task = preset.map(|preset| preset.to_string()).or(draft.task.clone());
-        let scale = draft.scale.clone().or(preset.map(|_| fail_or_pass()));
         let rubric = self.conversation.rubric.clone().filter(|_| !draft.jury.wanted);
-        let mut brief = Precedent::brief(like.as_ref(), rubric.as_ref(), task, scale);
-        brief.iter_mut().filter(|_| draft.jury.wanted).for_each(|it| it.method = Method::Jury);
+        let (method, scale) = (draft.jury.wanted.then_some(Method::Jury), draft.scale.clone());
+        let brief = Precedent::brief(like.as_ref(), rubric.as_ref(), method, task, scale);
         let citations = brief.as_ref().is_some_and(|it| checks_claims(it.method, &it.task));
         let columns = ColumnChoice { citations, ..draft.columns.clone() };
         let intake = files::read_uploads(&uploads, &columns, None)?;

@@ -200,7 +200,8 @@ impl Turn<'_> {
             }
             SuiteRequest::ShowResults { run } => wording::run(&boards.suite_run(actor, id, run)?),
             SuiteRequest::ShowTrend {} => {
-                return Ok(wording::trends(&boards.suite_runs(actor, id)?));
+                let runs = boards.suite_runs(actor, id, suite.trend_start(), usize::MAX)?;
+                return Ok(wording::trends(&runs));
             }
             SuiteRequest::CompareRuns { from, to } => {
                 wording::comparison(&boards.compare_runs(actor, id, from, to)?)

@@ -47,12 +47,15 @@ pub fn job(board: &Overview, job: &Job) -> Reply {
                 .button("Start", start)
                 .button("Cancel", format!("cancel {}", job.number))
         }
-        (_, Purpose::Run { run }) => Reply {
-            text: format!("Run {run} is ready, with the suite as it is now. {estimate}\nStart?"),
-            ..reply
+        (_, Purpose::Run { run }) => {
+            let stage = match job.forecast.staged {
+                true => "is ready, with the suite as it is now",
+                false => "has its answers, which are yet to be judged",
+            };
+            Reply { text: format!("Run {run} {stage}. {estimate}\nStart?"), ..reply }
+                .button("Start", start)
+                .button("Cancel", format!("cancel {}", job.number))
         }
-        .button("Start", start)
-        .button("Cancel", format!("cancel {}", job.number)),
         (_, Purpose::Arrivals) => Reply {
             text: format!("New records are waiting to be scored. {estimate}\nStart?"),
             ..reply
@@ -200,18 +203,20 @@ pub fn spent(board: &Overview) -> Reply {
 }
 
 pub fn forecast(forecast: &Forecast) -> String {
-    let Forecast { models, cost, seconds, notes } = forecast;
+    let Forecast { models, cost, seconds, notes, .. } = forecast;
     let price = cost
         .dollars
         .filter(|&dollars| dollars > 0.0)
         .map_or_else(String::new, |dollars| format!("{}, ", money(dollars)));
-    let estimate = format!(
-        "About {} to {}, {}, {price}{}.",
-        count(cost.calls, "call"),
-        models.join(" and "),
-        count(cost.tokens(), "token"),
-        duration(*seconds)
-    );
+    let estimate = match models.join(" and ") {
+        none if none.is_empty() => format!("About {}, with no model calls.", duration(*seconds)),
+        models => format!(
+            "About {} to {models}, {}, {price}{}.",
+            count(cost.calls, "call"),
+            count(cost.tokens(), "token"),
+            duration(*seconds)
+        ),
+    };
     [estimate].into_iter().chain(notes.iter().map(sentence)).join("\n")
 }
 

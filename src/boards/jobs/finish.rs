@@ -21,9 +21,7 @@ impl Boards {
             remove(transaction, number);
             match job.purpose {
                 Purpose::Score | Purpose::Trial { .. } => {
-                    let by = job
-                        .started_by
-                        .unwrap_or_else(|| transaction.state.head.access.owner.clone());
+                    let by = starter(transaction, &job);
                     return self.publish_scores(transaction, by, rows).map(Some);
                 }
                 Purpose::Audit => transaction.notify(Notice::Audited),
@@ -84,4 +82,9 @@ impl Boards {
         }
         Ok(())
     }
+}
+
+/// Whom the version that a job makes is put down to.
+pub(super) fn starter(transaction: &Transaction, job: &Job) -> Person {
+    job.started_by.as_ref().unwrap_or(&transaction.state.head.access.owner).clone()
 }

@@ -3,6 +3,7 @@
 mod finish;
 pub(super) mod holds;
 mod needs;
+mod stages;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +13,7 @@ use crate::boards::plans::settle;
 use crate::boards::purse::Meter;
 use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
-use crate::store::{BoardState, Transaction};
+use crate::store::{BoardState, Head, Transaction};
 
 pub(super) use needs::Needs;
 
@@ -27,8 +28,15 @@ const LEAST_CAP_TOKENS: u64 = 20_000;
 pub struct Start {
     /// Score only this many records first. Their evidence counts towards the full run.
     pub trial: Option<u32>,
-    /// The most it may spend from now. By default, twice the forecast.
+    /// The most it may spend from now, over all its stages. By default, twice the forecast.
     pub cap: Option<Cap>,
+    /// Say yes now to the estimate that follows a `staged` one.
+    pub all_stages: bool,
+}
+
+impl Start {
+    /// A yes from someone who will not be there to give another.
+    pub const UNATTENDED: Self = Self { trial: None, cap: None, all_stages: true };
 }
 
 impl Boards {
@@ -118,13 +126,7 @@ impl Boards {
         forecast: Forecast,
     ) -> JobNo {
         let head = &mut transaction.state.head;
-        let unasked = match purpose {
-            Purpose::Score | Purpose::Trial { .. } | Purpose::Audit | Purpose::Run { .. } => false,
-            Purpose::Arrivals if head.daily_budget.is_some() => true,
-            Purpose::Arrivals | Purpose::Plan { .. } => {
-                self.spending.allowance.allows(forecast.cost)
-            }
-        };
+        let unasked = self.starts_unasked(head, purpose, forecast.cost);
         head.counts.jobs += 1;
         let number = JobNo(head.counts.jobs);
         let state = if unasked { JobState::Running } else { JobState::Waiting };
@@ -134,6 +136,7 @@ impl Boards {
             state,
             forecast,
             cap: None,
+            overall_cap: None,
             started_by: None,
             hold: None,
         });
@@ -143,7 +146,15 @@ impl Boards {
         number
     }
 
-    pub(in crate::boards) fn start_in(
+    fn starts_unasked(&self, head: &Head, purpose: Purpose, cost: Cost) -> bool {
+        match purpose {
+            Purpose::Score | Purpose::Trial { .. } | Purpose::Audit | Purpose::Run { .. } => false,
+            Purpose::Arrivals if head.daily_budget.is_some() => true,
+            Purpose::Arrivals | Purpose::Plan { .. } => self.spending.allowance.allows(cost),
+        }
+    }
+
+    fn start_in(
         &self,
         transaction: &mut Transaction,
         actor: &Actor,
@@ -175,29 +186,27 @@ impl Boards {
             Some(records) if records as usize >= state.records.text_count() => Purpose::Score,
             Some(records) => Purpose::Trial { records },
         };
-        let forecast = self
-            .needs(state, purpose, state.head.counts.rows)?
-            .forecast(&self.panel)?
-            .unwrap_or_default();
+        let needs = self.needs(state, purpose, state.head.counts.rows)?;
+        let mut forecast = needs.forecast(&self.panel)?.unwrap_or_default();
+        if purpose == asked.purpose && asked.forecast.staged && !forecast.staged {
+            // It stopped between its stages, and nobody has seen the estimate for the second.
+            forecast = asked.forecast.clone();
+        }
         let number = if purpose == asked.purpose {
             number
         } else {
             self.add_job(transaction, purpose, forecast.clone())
         };
         let spent = self.spent(&Meter::Job(transaction.id(), number))?;
-        let more = start.cap.unwrap_or_else(|| headroom(forecast.cost));
-        let cap = Cap {
-            tokens: more
-                .tokens
-                .or(headroom(forecast.cost).tokens)
-                .map(|tokens| tokens.saturating_add(spent.tokens())),
-            dollars: more.dollars.map(|dollars| dollars + spent.dollars.unwrap_or(0.0)),
-        };
+        let given = start.cap.map(|cap| on_top_of(spent, cap));
+        let overall_cap = given.or(start.all_stages.then(Cap::default));
+        let cap = cap_for(given.unwrap_or_default(), forecast.cost, spent);
         edit(transaction, number, |job| {
             *job = Job {
                 state: JobState::Running,
                 forecast,
                 cap: Some(cap),
+                overall_cap,
                 started_by: Some(actor.person.clone()),
                 ..*job
             }
@@ -252,9 +261,23 @@ fn pause(transaction: &mut Transaction, number: JobNo, cause: String, until: Opt
     }
 }
 
-fn headroom(forecast: Cost) -> Cap {
+/// The cap that was given, or else room for the forecast. Money alone holds nothing back where no
+/// price is known, so there is always a limit in tokens.
+fn cap_for(given: Cap, forecast: Cost, spent: Cost) -> Cap {
     let tokens = ((forecast.tokens() as f64 * HEADROOM) as u64).max(LEAST_CAP_TOKENS);
     let dollars =
         forecast.dollars.map(|dollars| dollars * tokens as f64 / forecast.tokens().max(1) as f64);
-    Cap { tokens: Some(tokens), dollars }
+    let room = on_top_of(spent, Cap { tokens: Some(tokens), dollars });
+    if given == Cap::default() {
+        room
+    } else {
+        Cap { tokens: given.tokens.or(room.tokens), ..given }
+    }
+}
+
+fn on_top_of(spent: Cost, more: Cap) -> Cap {
+    Cap {
+        tokens: more.tokens.map(|tokens| tokens.saturating_add(spent.tokens())),
+        dollars: more.dollars.map(|dollars| dollars + spent.dollars.unwrap_or(0.0)),
+    }
 }

@@ -82,6 +82,7 @@ impl Needs {
             .goals
             .iter()
             .map(|goal| judging::forecast(panel, &self.board, goal))
+            .take_while_inclusive(|part| !part.as_ref().is_ok_and(|part| part.staged))
             .try_collect()?;
         Ok(Some(parts.into_iter().sum()))
     }

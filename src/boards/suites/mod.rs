@@ -32,6 +32,8 @@ use crate::knowledge;
 use crate::store::{BoardKind, BoardState, Head, Transaction, keys};
 use crate::suite::{self, SuiteError, Target};
 
+const RUNS_IN_TREND: u32 = 20;
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteView {
     pub id: BoardId,
@@ -47,6 +49,13 @@ pub struct SuiteView {
     pub jobs: Vec<Job>,
     /// With what the boards of its runs have spent.
     pub spent: Cost,
+}
+
+impl SuiteView {
+    /// The first of the latest runs, as many as a chart can show.
+    pub fn trend_start(&self) -> RunNo {
+        RunNo(self.latest_run.map_or(0, |latest| latest.0.saturating_sub(RUNS_IN_TREND - 1)))
+    }
 }
 
 /// A document that has been read, and is not stored yet.

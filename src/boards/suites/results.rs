@@ -13,13 +13,12 @@ use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
 use crate::store::BoardState;
 
-/// How many of the latest runs are listed.
-const RUNS_LISTED: usize = 20;
-
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RunView {
     pub number: RunNo,
     pub status: RunStatus,
+    /// The last run before it that finished, which it is compared with.
+    pub previous: Option<RunNo>,
     /// The version of the suite that it froze.
     pub version: VersionNo,
     pub target: TargetInfo,
@@ -93,12 +92,18 @@ impl Boards {
         self.read(actor, id, |state| self.run_view(state, self.run_meant(state, number)?))
     }
 
-    /// The latest runs that were started, oldest first.
-    pub fn suite_runs(&self, actor: &Actor, id: &BoardId) -> Result<Vec<RunView>> {
+    /// The runs that were started, oldest first, from run `from` on.
+    pub fn suite_runs(
+        &self,
+        actor: &Actor,
+        id: &BoardId,
+        from: RunNo,
+        most: usize,
+    ) -> Result<Vec<RunView>> {
         self.read(actor, id, |state| {
             self.content(state)?;
-            let runs = self.started_runs(id)?.into_iter().tail(RUNS_LISTED);
-            runs.map(|run| self.run_view(state, run)).collect()
+            let runs = self.started_runs(id)?.into_iter().filter(|run| run.number >= from);
+            runs.take(most).map(|run| self.run_view(state, run)).collect()
         })
     }
 
@@ -136,7 +141,9 @@ impl Boards {
         let suite = self.content_of(state, &run)?;
         let job = state.head.jobs.iter().find(|job| job.purpose.run() == Some(run.number));
         let each = itertools::izip!(&suite.rubrics, &run.boards, self.marks(&run, &suite)?);
+        let mut runs = self.started_runs(&state.head.id)?.into_iter();
         Ok(RunView {
+            previous: runs.rfind(|it| it.finished && it.number < run.number).map(|it| it.number),
             rubrics: each
                 .map(|(rubric, board, marks)| result(&suite, rubric, board, &marks))
                 .collect(),

@@ -1,5 +1,5 @@
 //! A run's job: it asks the target, makes a board for each rubric and gathers their evidence,
-//! all under one estimate and one cap. Each stage is stored, so resuming is running it again.
+//! all under one cap. Each step is stored, so resuming is running it again.
 
 use std::sync::Arc;
 
@@ -33,15 +33,16 @@ impl Boards {
             if let Some((what, _)) = lacking.iter().find(|(_, count)| *count == 0) {
                 return Err(Error::Conflict(format!("the suite has no approved {what} yet")));
             }
+            let number = self.started_runs(id)?.last().map_or(RunNo(1), |run| run.number.next());
             let jobs = &mut transaction.state.head.jobs;
-            jobs.retain(|job| job.purpose.run().is_none() || job.state != JobState::Waiting);
+            jobs.retain(|job| job.purpose.run() != Some(number) || job.state != JobState::Waiting);
             if let Some(run) = jobs.iter().find_map(|job| job.purpose.run()) {
                 return Err(Error::Conflict(format!(
                     "run {run} is under way. Let it finish, or cancel it"
                 )));
             }
             let run = SuiteRun {
-                number: self.started_runs(id)?.last().map_or(RunNo(1), |run| run.number.next()),
+                number,
                 version: version(&transaction.state)?.number,
                 target: self.target(target.unwrap_or(&suite.target))?.info().clone(),
                 by: actor.person.clone(),
@@ -50,7 +51,6 @@ impl Boards {
                 unanswered: Vec::new(),
                 finished: false,
             };
-            let number = run.number;
             transaction.put_run(&run);
             let forecast = self.forecast_run(id, &self.frozen(&transaction.state, run)?)?;
             self.add_job(transaction, Purpose::Run { run: number }, forecast);
@@ -89,15 +89,16 @@ impl Boards {
             frozen.run.unanswered = frozen.unanswered();
             self.save_run(job, id, &frozen.run)?;
         }
-        for (board, rubric) in frozen.run.boards.iter().zip(&frozen.suite.rubrics) {
-            if self.state_if_kept(board)?.is_none() {
-                block_in_place(|| self.create_run_board(id, board, &frozen, rubric))?;
-            }
+        self.create_run_boards(id, &frozen.run)?;
+        if job.forecast.staged && !self.next_stage(id, job.number, 0)? {
+            return Ok(false);
+        }
+        for board in &frozen.run.boards {
             let made = self.state(board)?;
             let first_scoring = |it: &&Job| it.purpose == Purpose::Score && made.current.is_none();
             if let Some(own) = made.head.jobs.iter().find(first_scoring) {
                 let rows = made.head.counts.rows;
-                if !self.gather(board, own.purpose, rows, (id, job.number), stop).await? {
+                if !self.gather((board, own.number), rows, (id, job.number), stop).await? {
                     return Ok(false);
                 }
                 self.finish(board, own.number, rows).await?;
@@ -145,28 +146,25 @@ impl Boards {
         })
     }
 
-    fn create_run_board(
-        &self,
-        id: &BoardId,
-        board: &BoardId,
-        frozen: &Frozen,
-        rubric: &JuryRubric,
-    ) -> Result<()> {
-        let head = &self.state(id)?.head;
-        let Access { owner, place, .. } = head.access.clone();
-        let owner =
-            Actor { person: owner, role: Role::Approve, place, account: head.account.clone() };
-        self.create_with(
-            &owner,
-            board.clone(),
-            self.run_board(id, frozen, rubric)?,
-            |transaction| {
-                transaction.state.head.kind = BoardKind::RunOf(id.clone());
-                transaction.state.head.access = head.access.clone();
-                Ok(())
-            },
-        )?;
-        Ok(())
+    /// It holds the suite and reads the replies afresh, so that none is copied while being erased.
+    fn create_run_boards(&self, id: &BoardId, run: &SuiteRun) -> Result<()> {
+        self.change(id, |transaction| {
+            let (head, frozen) =
+                (&transaction.state.head, self.frozen(&transaction.state, run.clone())?);
+            let Access { owner, place, .. } = head.access.clone();
+            let owner =
+                Actor { person: owner, role: Role::Approve, place, account: head.account.clone() };
+            let missing = run.boards.iter().zip(&frozen.suite.rubrics);
+            for (board, rubric) in missing.filter(|(board, _)| !self.exists(board)) {
+                let new = self.run_board(id, &frozen, rubric)?;
+                self.create_with(&owner, board.clone(), new, |made| {
+                    made.state.head.kind = BoardKind::RunOf(id.clone());
+                    made.state.head.access = head.access.clone();
+                    Ok(())
+                })?;
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn run_board(
@@ -180,6 +178,7 @@ impl Boards {
         let by_claims = rubric.brief().jury.by_claims();
         let mut new = NewBoard::new(name, rubric.brief(), frozen.intake(by_claims))?;
         if let Some(earlier) = self.last_trial(&state, frozen.run.number, rubric)? {
+            new.brief.gate = self.state(&earlier)?.board().brief.gate;
             self.rely_on(&Actor::operator(), &mut new, &earlier)?;
         }
         new.knowledge = if by_claims { self.knowledge_of(id, &frozen.suite)? } else { Vec::new() };

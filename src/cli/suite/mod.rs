@@ -18,7 +18,7 @@ use super::boards::{Destination, Download};
 use super::client::{self, Client};
 use super::terminal::{self, note, say};
 use crate::agent::{Attachment, SuitePart, wording};
-use crate::boards::{RunComparison, RunView, SuiteTable, SuiteView};
+use crate::boards::{RunComparison, RunStatus, RunView, SuiteTable, SuiteView};
 use crate::domain::{Job, JobState, RunNo, TargetInfo, TargetReply};
 
 pub const EXAMPLES: &str = "\
@@ -187,7 +187,9 @@ impl Session {
     }
 
     async fn conduct(&self, target: Option<String>) -> anyhow::Result<RunNo> {
-        let begun = self.suite.jobs.iter().filter(|job| job.state != JobState::Waiting);
+        let begun = self.suite.jobs.iter().filter(|job| {
+            job.state != JobState::Waiting || job.purpose.run() == self.suite.latest_run
+        });
         let (number, job) = match begun.filter_map(|job| Some((job.purpose.run()?, job))).next() {
             Some((number, job)) if target.is_none() => {
                 note(format_args!("Resuming run {number}."));
@@ -208,30 +210,30 @@ impl Session {
         if job.state != JobState::Running {
             note(wording::forecast(&job.forecast));
             if !self.yes && !terminal::confirmed("Start?")? {
-                bail!("nothing was spent. Pass --yes to accept the estimate");
+                bail!("nothing more was spent. Pass --yes to accept the estimate");
             }
         }
-        client.post::<Value>(&format!("{board}/jobs/{}/start", job.number), json!({})).await?;
+        let yes = json!({"all_stages": self.yes});
+        client.post::<Value>(&format!("{board}/jobs/{}/start", job.number), yes).await?;
         let waited = format!("{board}?wait=true");
         terminal::with_progress(client, Some(&self.suite.id), client.get::<Value>(&waited)).await?;
         let suite: SuiteView = client.get(&self.path("")).await?;
-        match suite.jobs.into_iter().find(|it| it.number == job.number).map(|job| job.state) {
-            None => Ok(()),
-            Some(JobState::Paused { cause }) => {
-                bail!("it paused: {cause}. What was done so far is kept")
-            }
-            Some(_) => {
+        let Some(job) = suite.jobs.into_iter().find(|it| it.purpose == job.purpose) else {
+            return Ok(());
+        };
+        match &job.state {
+            JobState::Waiting => Box::pin(self.see_through(&job)).await,
+            JobState::Paused { cause } => bail!("it paused: {cause}. What was done so far is kept"),
+            JobState::Running => {
                 bail!("it stopped, because the store cannot be written or the server is stopping")
             }
         }
     }
 
     async fn report(&self, number: RunNo, checks: Checks) -> anyhow::Result<()> {
-        let runs: Vec<RunView> = self.client.all(&self.path("/runs"), "runs").await?;
         let run: RunView = self.client.get(&self.path(&format!("/runs/{number}"))).await?;
-        let finished = |run: &RunView| run.status == crate::boards::RunStatus::Finished;
         let mut comparison = None;
-        if finished(&run) && runs.iter().any(|it| it.number < number && finished(it)) {
+        if run.status == RunStatus::Finished && run.previous.is_some() {
             comparison = Some(self.comparison(None, Some(number)).await?);
         }
         let faults = checks.faults(&run, comparison.as_ref());
@@ -255,7 +257,8 @@ impl Session {
 
     async fn trend(&self, folder: Option<PathBuf>) -> anyhow::Result<()> {
         let runs: Vec<RunView> = self.client.all(&self.path("/runs"), "runs").await?;
-        let replies = wording::trends(&runs);
+        let latest = runs.partition_point(|run| run.number < self.suite.trend_start());
+        let replies = wording::trends(&runs[latest..]);
         print(
             self.json,
             &json!({"runs": runs}),

@@ -27,7 +27,7 @@ pub(super) fn verdicts(
     criteria: &[Criterion],
 ) -> Result<Questions, JudgingError> {
     if desk.is_small() {
-        let templates = ["compare/small_judge", "compare/small_verdict"];
+        let templates = ["compare/small", "compare/small_verdict"];
         let form = desk.form(templates, json!({}), Want::choice(["Record A", "Record B"]), 1)?;
         return Ok(questions(desk, &form, pairs, pairing, read_choice));
     }
@@ -50,7 +50,7 @@ pub(super) fn explained(desk: &Desk, pairs: &[Pair]) -> Result<Questions, Judgin
         "higher": {"type": "string", "enum": ["A", "B"]},
         "factors": {"type": "array", "items": factor, "minItems": 2, "maxItems": 2},
     }}));
-    let templates = ["compare/small_judge", "compare/small_reasons"];
+    let templates = ["compare/small", "compare/small_reasons"];
     let form = desk.form(templates, json!({}), Want::Json(schema), 24)?;
     Ok(questions(desk, &form, pairs, Pairing::Random, read_reasoned))
 }

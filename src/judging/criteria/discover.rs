@@ -65,7 +65,13 @@ pub(in crate::judging) fn discovery(
     let strongest = if desk.is_small() { strongest(desk, most) } else { Vec::new() };
     let openings = strongest.iter().filter_map(|&text| desk.board.records.text(text));
     let openings = openings.map(|text| tidy(&text.body, LONGEST_OPENING)).collect_vec();
-    let shown = json!({"factors": factors, "reasons": summaries.collect_vec(), "most": most, "task": desk.board.brief.task, "strongest": openings});
+    let shown = json!({
+        "factors": factors,
+        "reasons": summaries.collect_vec(),
+        "most": most,
+        "task": desk.board.brief.task,
+        "strongest": openings,
+    });
     let (brief, columns) = (desk.board.brief.clone(), desk.board.records.columns().clone());
     let reader = Reader { brief, columns, known, most, factors, reasons };
     let read = move |answer: &Answer| Ok(vec![Fact::Discovered(reader.read(answer)?)]);
@@ -87,9 +93,14 @@ pub(in crate::judging) fn cost_of_discovery(desk: &Desk) -> Result<Cost, Judging
     let factors = vec![Factor { phrase: "word ".repeat(3), citations: 1 }; factors];
     let reasons = vec!["word ".repeat(16); reasons];
     let form = form(desk)?;
-    let request =
-        form.request(json!({"factors": factors, "reasons": reasons, "most": 1, "task": "", "strongest": vec!["word ".repeat(30); MOST_SMALL_CRITERIA]}))?;
-    Ok(desk.model.forecast_cost(&request, form.answer_tokens))
+    let request = form.request(json!({
+        "factors": factors,
+        "reasons": reasons,
+        "most": 1,
+        "task": desk.board.brief.task,
+        "strongest": vec!["word ".repeat(30); MOST_SMALL_CRITERIA],
+    }))?;
+    Ok(desk.model.forecast_cost(&request, "", form.answer_tokens))
 }
 
 fn strongest(desk: &Desk, count: usize) -> Vec<TextNo> {
@@ -112,7 +123,7 @@ fn form(desk: &Desk) -> Result<Arc<Form>, JudgingError> {
         // Its own definitions only repeat the name.
         let item = json!({"type": "string", "maxLength": LONGEST_NAME});
         let list = json!({"type": "array", "items": item, "minItems": most, "maxItems": most});
-        (["compare/small_judge", "criteria/small_discover"], list, 6)
+        (["compare/small", "criteria/small_discover"], list, 6)
     } else {
         let item = json!({"type": "object", "properties": {
             "name": {"type": "string"},

@@ -15,7 +15,7 @@ use crate::domain::{
 use crate::judging::JudgingError;
 use crate::judging::desk::{Desk, Shown};
 use crate::judging::room::Room;
-use crate::judging::round::{Form, Questions, cost_of, tidy};
+use crate::judging::round::{Form, Questions, tidy};
 use crate::model::{Answer, Schema, Want, estimate_tokens};
 
 const LONGEST_REASON: usize = 300;
@@ -58,9 +58,7 @@ pub(in crate::judging) fn cost_of_reading(
     let room = Room::new(desk);
     let unread = gaps(desk, texts, criteria, rate).into_iter().map(|(text, _)| text);
     let unread = unread.filter(|&text| room.fits_alone(text)).collect_vec();
-    let sample = desk.sample(&unread);
-    let questions = readings(desk, &sample, criteria, rate)?;
-    Ok(cost_of(&questions, questions.len() * unread.len() / sample.len().max(1))?)
+    desk.cost_over(&unread, |sample| readings(desk, sample, criteria, rate))
 }
 
 /// What is not yet known about one text.

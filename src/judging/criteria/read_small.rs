@@ -31,7 +31,7 @@ pub(super) struct SmallReader<'a> {
 
 impl<'a> SmallReader<'a> {
     pub fn new(desk: &Desk<'a>, criteria: &'a [Criterion]) -> Result<Self, JudgingError> {
-        let form = |body, want| desk.form(["compare/small_judge", body], json!({}), want, 1);
+        let form = |body, want| desk.form(["compare/small", body], json!({}), want, 1);
         let value_form = |criterion: &Criterion| {
             let want = match criterion.kind {
                 CriterionKind::Boolean => Some(Want::choice(["No", "Yes"])),

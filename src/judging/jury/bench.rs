@@ -6,10 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::domain::{Board, Digest, Fit, JURY_SIZE, JudgeName, Jury, Seat};
-use crate::judging::JudgingError;
-use crate::judging::Panel;
 use crate::judging::desk::Desk;
 use crate::judging::round::Form;
+use crate::judging::{JudgingError, Panel};
 use crate::scoring;
 
 /// A judge writes about this many tokens for each that it reads.

@@ -147,7 +147,7 @@ impl Question for Check {
             "angle": self.seat.angle,
             "small": matches!(form.want, Want::Choice(_)),
         });
-        form.request(shown).map_err(|error| ModelError::Unavailable(error.to_string()))
+        Ok(form.request(shown)?)
     }
 
     fn about(&self) -> Vec<TextNo> {

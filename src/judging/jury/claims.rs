@@ -3,7 +3,7 @@
 //! An answer's last open question is asked in a round after its others. It then knows their
 //! findings, and so can give the rating.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -21,6 +21,9 @@ use crate::model::Want;
 /// A sentence is skipped only when the model is this sure that it states no fact.
 const SURE: f32 = 0.8;
 const BEFORE_BYTES: usize = 400;
+/// Until a board's own are counted, so many sentences in so many are taken to state a fact. That
+/// keeps an estimate within a quarter for any share from two thirds up.
+const USUAL_CLAIMS: (usize, usize) = (5, 6);
 
 /// One sentence of one text, for one judge.
 type Ask<'a> = (TextNo, &'a Judge<'a>, u32);
@@ -48,10 +51,23 @@ pub(super) fn all_siftings(bench: &Bench, texts: &[TextNo]) -> Result<Questions,
     answers.siftings(&answers.unsifted(texts.iter().copied()).concat())
 }
 
-/// A sentence that is not yet sifted counts as worth checking.
-pub(super) fn all_checks(bench: &Bench, wanted: &Wanted) -> Result<Questions, JudgingError> {
+/// Of the sentences not yet sifted, as many are kept as have so far proved worth checking.
+pub(super) fn likely_checks(bench: &Bench, wanted: &Wanted) -> Result<Questions, JudgingError> {
     let answers = Answers::new(bench, wanted.iter().map(|&(text, _)| text));
-    answers.checks(&answers.unchecked(wanted).concat())
+    let (jury, texts) = (&bench.desk.board.evidence.jury, bench.desk.texts(None));
+    let sifted = texts.iter().flat_map(|&text| jury.claims(text)).map(|it| it.worth_checking);
+    let (claims, sentences) = sifted.fold(USUAL_CLAIMS, |(claims, sentences), worth| {
+        (claims + usize::from(worth), sentences + 1)
+    });
+    let mut asks = answers.unchecked(wanted).concat();
+    let open = asks.iter().map(|&(text, _, place)| (text, place)).unique();
+    let unsifted =
+        open.filter(|&(text, place)| jury.claims(text).iter().all(|it| it.place != place));
+    let kept = |count: usize| (count * claims).div_ceil(sentences);
+    let skipped = unsifted.enumerate().filter(|&(at, _)| kept(at) == kept(at + 1));
+    let skipped: HashSet<_> = skipped.map(|(_, sentence)| sentence).collect();
+    asks.retain(|&(text, _, place)| !skipped.contains(&(text, place)));
+    answers.checks(&asks)
 }
 
 pub(super) fn note_on_sources(board: &Board) -> Option<String> {

@@ -53,31 +53,19 @@ pub(super) fn forecast(
 ) -> Result<Forecast, JudgingError> {
     let bench = Bench::new(panel, board);
     let job = Job::new(&bench, goal)?;
-    let (mut wanted, mut notes) = (job.for_the_gate(), Vec::new());
-    let sampled: HashSet<TextNo> = wanted.iter().map(|&(text, _)| text).collect();
-    let rest = job.texts.iter().copied().filter(|text| !sampled.contains(text)).collect_vec();
-    let labelled = board.consensus().iter().any(|label| label.random);
-    if wanted.is_empty() {
+    let mut wanted = job.for_the_gate();
+    // A judge that refused a record leaves it wanted, with nothing more to ask.
+    let gating = job.ask(&wanted)?.is_some();
+    let sample = job.sample();
+    let rest = job.texts.iter().copied().filter(|text| !sample.contains(text)).collect_vec();
+    let mut notes = vec![if gating {
+        let labelled = sample.len() <= scoring::labels_at_next_trial(board).0;
+        note_on_sample(job.texts.len() - rest.len(), labelled, rest.len())
+    } else {
         let cheapest = cheapest_set(panel, board, &job.fit());
         wanted = job.wanted(&rest, |judge| cheapest.contains(judge));
-        notes.push(format!("Asking the cheapest set that passes: {}.", cheapest.iter().join(", ")));
-    } else if labelled {
-        wanted.extend(job.wanted(&rest, |_| true));
-        notes.push(
-            "That is the most it should take: only the cheapest set of judges that passes is \
-             asked about the unlabelled records."
-                .to_owned(),
-        );
-    } else {
-        let others = match rest.len() {
-            0 => String::new(),
-            more => format!(" The other {more} get an estimate of their own once a judge passes."),
-        };
-        notes.push(format!(
-            "The judges rate a random sample of {}, which people then label.{others}",
-            sampled.len()
-        ));
-    }
+        format!("Asking the cheapest set that passes: {}.", cheapest.iter().join(", "))
+    }];
     if board.evidence.closed_rounds.is_empty() {
         notes.extend(bench.note.clone());
         notes.extend(claims::note_on_sources(board));
@@ -89,7 +77,17 @@ pub(super) fn forecast(
         seconds: costs.iter().map(|(desk, cost)| desk.model.seconds(*cost)).sum(),
         cost: costs.into_iter().map(|(_, cost)| cost).sum(),
         notes,
+        staged: gating && !rest.is_empty(),
     })
+}
+
+fn note_on_sample(sample: usize, labelled: bool, rest: usize) -> String {
+    let purpose = if labelled { "to be tried on its labels" } else { "which people then label" };
+    let others = match rest {
+        0 => String::new(),
+        _ => format!(" The other {rest} get an estimate of their own once a judge passes."),
+    };
+    format!("The judges rate a random sample of {sample}, {purpose}.{others}")
 }
 
 /// A goal, worked out against the evidence so far.
@@ -124,11 +122,16 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn for_the_gate(&self) -> Wanted<'a> {
-        if !matches!(self.goal, Goal::Score { .. }) {
-            return Vec::new();
+    /// The texts that every judge rates.
+    fn sample(&self) -> HashSet<TextNo> {
+        match self.goal {
+            Goal::Score { .. } => scoring::gate_sample(self.bench.desk.board),
+            _ => HashSet::new(),
         }
-        let sample = scoring::gate_sample(self.bench.desk.board);
+    }
+
+    fn for_the_gate(&self) -> Wanted<'a> {
+        let sample = self.sample();
         let sampled = self.texts.iter().copied().filter(|text| sample.contains(text));
         self.wanted(&sampled.collect_vec(), |_| true)
     }
@@ -161,19 +164,24 @@ impl<'a> Job<'a> {
         if let Some(Round { questions, .. }) = prompt::expansion(desk)? {
             costs.push((desk, cost_of(&questions, 1)?));
         }
+        let texts_of = |wanted: &Wanted| wanted.iter().map(|it| it.0).unique().collect_vec();
         if by_claims {
-            let texts = wanted.iter().map(|&(text, _)| text).unique().collect_vec();
-            let sample = desk.sample(&texts);
-            let questions = claims::all_siftings(self.bench, &sample)?;
-            costs.push((desk, scaled(&questions, sample.len(), texts.len())?));
+            let sift = |sample: &[TextNo]| claims::all_siftings(self.bench, sample);
+            costs.push((desk, desk.cost_over(&texts_of(wanted), sift)?));
         }
-        for judge in judges {
-            let own = wanted.iter().filter(|(_, asked)| asked.name() == judge.name());
-            let texts = own.map(|&(text, _)| text).collect_vec();
-            let sample = desk.sample(&texts).into_iter().map(|text| (text, judge)).collect_vec();
-            let write = if by_claims { claims::all_checks } else { whole::ratings };
-            let questions = write(self.bench, &sample)?;
-            costs.push((&judge.desk, scaled(&questions, sample.len(), texts.len())?));
+        // The embedded model reads a record once for all its seats, so they are counted together.
+        for first in judges.iter().unique_by(|judge| &judge.seat.model) {
+            let own = wanted.iter().filter(|(_, judge)| judge.seat.model == first.seat.model);
+            let own = own.copied().collect_vec();
+            let write = if by_claims { claims::likely_checks } else { whole::ratings };
+            let questions = |sample: &[TextNo]| {
+                let sample: HashSet<_> = sample.iter().collect();
+                write(
+                    self.bench,
+                    &own.iter().filter(|it| sample.contains(&it.0)).copied().collect(),
+                )
+            };
+            costs.push((&first.desk, desk.cost_over(&texts_of(&own), questions)?));
         }
         costs.retain(|(_, cost)| cost.calls > 0);
         Ok(costs)
@@ -192,9 +200,4 @@ fn round(
     let scope = desk.scope(&texts, &Digest::of(details).to_string());
     let name = desk.open_round(&scope, stage).filter(|_| !texts.is_empty());
     name.map(|name| Ok(Round { name, stage, questions: questions()? })).transpose()
-}
-
-/// The cost of the questions about `all` texts, from those about a sample of them.
-fn scaled(questions: &Questions, sample: usize, all: usize) -> Result<Cost, JudgingError> {
-    Ok(cost_of(questions, questions.len() * all / sample.max(1))?)
 }

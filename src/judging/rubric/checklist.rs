@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::Job;
 use crate::domain::{
     Citation, CriterionKey, EvidenceType, Fact, Finding, Presence, Quote, QuoteRules, RubricFact,
-    TextNo, same_name,
+    Score, TextNo, same_name,
 };
 use crate::judging::JudgingError;
 use crate::judging::round::{Form, Questions, tidy};
@@ -164,7 +164,7 @@ impl Sheet {
 }
 
 fn presence(decision: &Value) -> Option<Presence> {
-    match crate::domain::Score::deserialize(decision).ok()?.number()? {
+    match Score::deserialize(decision).ok()?.number()? {
         0.0 => Some(Presence::Absent),
         1.0 => Some(Presence::Partial),
         2.0 => Some(Presence::Clear),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::domain::{
     Anchor, Board, Bundle, ChecklistItem, Columns, Digest, EvidenceType, MAX_CUES,
     MAX_RUBRIC_LINE_CHARS, MAX_RUBRIC_NAME_CHARS, MAX_TRAITS, QuoteRules, Rubric, Scale, Score,
-    Trait, same_name,
+    Text, Trait, same_name,
 };
 use crate::judging::criteria::distinct;
 use crate::judging::desk::Desk;
@@ -237,7 +237,7 @@ fn examples(board: &Board, count: usize) -> Vec<Example> {
     let texts = texts.sorted_by_key(|(level, text)| (*level, text.digest)).collect_vec();
     let turns = texts.chunk_by(|a, b| a.0 == b.0).flat_map(|level| level.iter().enumerate());
     let chosen = turns.sorted_by_key(|(turn, _)| *turn).take(count);
-    let example = |(_, (level, text)): (_, &(_, &crate::domain::Text))| {
+    let example = |(_, (level, text)): (_, &(_, &Text))| {
         let opening: String = text.body.chars().take(EXAMPLE_CHARS).collect();
         Example {
             score: board.scale().score(*level).clone(),

@@ -11,7 +11,7 @@ pub(super) use self::audit::{forecast_audit, next_audit_round};
 pub use self::compile::compile_rubric;
 use super::desk::Desk;
 use super::room::Room;
-use super::round::{Questions, cost_of};
+use super::round::Questions;
 use super::{Goal, JudgingError, Round, criteria};
 use crate::domain::{ChecklistItem, Cost, Criterion, CriterionKey, Forecast, Rubric, TextNo};
 
@@ -117,14 +117,14 @@ impl<'a> Job<'a> {
     fn costs(&self, unread: &[TextNo]) -> Result<Vec<Cost>, JudgingError> {
         let room = self.room()?;
         let unread = unread.iter().copied().filter(|&text| room.fits_alone(text)).collect_vec();
-        let sample = self.desk.sample(&unread);
-        let cost = |questions: &Questions| {
-            cost_of(questions, questions.len() * unread.len() / sample.len().max(1))
+        let cost = |pass| {
+            self.desk.cost_over(&unread, |sample| match pass {
+                Pass::Decide if self.desk.is_small() => small::decisions(self, sample, true),
+                pass => self.questions(pass, sample),
+            })
         };
-        Ok(match self.desk.is_small() {
-            true => small::costs(self, &sample, cost)?,
-            false => vec![cost(&checklist::questions(self, &sample, false)?)?],
-        })
+        let passes = Pass::all(self.desk).into_iter().map(|(pass, _)| pass);
+        passes.filter(|pass| matches!(pass, Pass::Cite | Pass::Decide)).map(cost).collect()
     }
 
     fn room(&self) -> Result<Room<'a>, JudgingError> {

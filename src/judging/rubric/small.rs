@@ -5,16 +5,14 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Job;
-use crate::domain::{Citation, Cost, EvidenceType, Fact, Presence, RubricFact, TextNo};
+use crate::domain::{Citation, EvidenceType, Fact, Presence, RubricFact, TextNo};
 use crate::judging::JudgingError;
 use crate::judging::round::{Questions, chances};
-use crate::model::{Answer, ModelError, Want};
+use crate::model::{Answer, Want};
 use crate::scoring::quotes::{Outline, Verifier, verified};
 
 /// Later choices stand in for those that fail the check.
 const CHOICES_KEPT: usize = 5;
-/// What a question adds to a record that the model has just read.
-const TOKENS_PER_QUESTION: u64 = 60;
 
 pub(super) fn citations(job: &Job, texts: &[TextNo]) -> Result<Questions, JudgingError> {
     let (desk, findings) = (job.desk, &job.desk.board.evidence.findings);
@@ -26,7 +24,7 @@ pub(super) fn citations(job: &Job, texts: &[TextNo]) -> Result<Questions, Judgin
         let sentences = sentences.collect_vec();
         let words = |bytes: &std::ops::Range<usize>| record.body[bytes.clone()].to_owned();
         let want = Want::choice(sentences.iter().map(|(it, _)| words(it)));
-        let form = desk.form(["compare/small", "rubric/small_cite"], json!({}), want, 4)?;
+        let form = desk.form(["rubric/small", "rubric/small_cite"], json!({}), want, 4)?;
         for &(item, key) in &job.items {
             if findings.get(text, key).is_some() || findings.cited(text, key).is_some() {
                 continue;
@@ -61,7 +59,7 @@ pub(super) fn decisions(
 ) -> Result<Questions, JudgingError> {
     let (desk, findings) = (job.desk, &job.desk.board.evidence.findings);
     let want = Want::choice(["No", "Yes"]);
-    let form = desk.form(["compare/small", "rubric/small_decide"], json!({}), want, 1)?;
+    let form = desk.form(["rubric/small", "rubric/small_decide"], json!({}), want, 1)?;
     let mut questions = Questions::new();
     for &text in texts {
         let Some(record) = desk.board.records.text(text) else { continue };
@@ -96,18 +94,4 @@ pub(super) fn decisions(
         }
     }
     Ok(questions)
-}
-
-/// The cost of both rounds. Questions on one record follow each other, so each round reads it once.
-pub(super) fn costs(
-    job: &Job,
-    sample: &[TextNo],
-    cost: impl Fn(&Questions) -> Result<Cost, ModelError>,
-) -> Result<Vec<Cost>, JudgingError> {
-    let round = |questions: Questions| {
-        let cost = cost(&questions)?;
-        let readings = cost.input_tokens * sample.len() as u64 / questions.len().max(1) as u64;
-        Ok(Cost { input_tokens: readings + cost.calls * TOKENS_PER_QUESTION, ..cost })
-    };
-    [citations(job, sample)?, decisions(job, sample, true)?].into_iter().map(round).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Context;
 use itertools::Itertools;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::llama::Llama;
 use super::memory::{Memory, common_length};
+use super::speed::Timings;
 use super::vocabulary::{Message, Vocabulary};
 use crate::model::Schema;
 use crate::model::backend::{Fault, Flaw, too_long};
@@ -29,6 +31,7 @@ pub(super) struct Engine {
     vocabulary: Arc<Vocabulary>,
     grammars: ParserFactory,
     context: usize,
+    pub timings: Timings,
 }
 
 /// The engine at work on one request.
@@ -52,7 +55,8 @@ impl Engine {
         let mut grammars = ParserFactory::new_simple(&(vocabulary.clone() as TokEnv))?;
         grammars.quiet();
         let context = context.min(llama.config.max_position_embeddings);
-        Ok(Self { memory: llama.memory()?, llama, vocabulary, grammars, context })
+        let timings = Timings::load(folder);
+        Ok(Self { memory: llama.memory()?, llama, vocabulary, grammars, context, timings })
     }
 
     pub fn decoder<'a>(&'a mut self, is_cancelled: &'a dyn Fn() -> bool) -> Decoder<'a> {
@@ -164,7 +168,7 @@ impl Decoder<'_> {
 
     /// Of the token after `tokens`, reading only those that memory lacks.
     fn logits(&mut self, tokens: &[u32]) -> Result<Vec<f32>, Fault> {
-        let Engine { llama, memory, context, .. } = &mut *self.engine;
+        let Engine { llama, memory, context, timings, .. } = &mut *self.engine;
         if tokens.len() > *context {
             return Err(Fault::Unusable(too_long(Some(*context as u32))));
         }
@@ -175,7 +179,9 @@ impl Decoder<'_> {
             if (self.is_cancelled)() {
                 return Err(Fault::Unusable("the call was cancelled".into()));
             }
+            let started = Instant::now();
             logits = llama.read(batch, memory).map_err(anyhow::Error::from)?;
+            timings.add(batch.len(), started.elapsed());
             self.tokens.input += batch.len() as u64;
         }
         Ok(logits)

@@ -6,10 +6,11 @@ mod fetch;
 mod llama;
 mod memory;
 mod quantise;
+mod speed;
 mod vocabulary;
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use async_trait::async_trait;
@@ -17,14 +18,12 @@ use tokio::sync::{OnceCell, oneshot};
 
 use self::decode::Engine;
 use self::fetch::Source;
+use self::speed::Timings;
 use super::backend::{Attempt, Backend, Fault, Progress, Reply};
 use super::{ModelEnvironment, ModelSettings, Preparing, Profile, Prompts, Speed, Want};
 
 pub const DEFAULT_EMBEDDED: &str = "HuggingFaceTB/SmolLM2-1.7B-Instruct";
 const USUAL_CONTEXT: u32 = 8192;
-/// The default model on two cores.
-const USUAL_SPEED: Speed =
-    Speed { input_tokens_per_second: 80.0, output_tokens_per_second: 11.0, seconds_per_call: 0.1 };
 
 struct Embedded {
     source: Source,
@@ -52,7 +51,7 @@ pub(super) fn set_up(
         context_tokens: settings.context_tokens.map_or(USUAL_CONTEXT, NonZeroU32::get),
         price: settings.price,
         concurrency: 1,
-        speed: settings.speed.unwrap_or(USUAL_SPEED),
+        speed: settings.speed,
         embedded: true,
     };
     let backend = Embedded {
@@ -73,6 +72,10 @@ impl Backend for Embedded {
 
     async fn prepare(&self, progress: Progress) -> Result<(), String> {
         self.jobs(progress).await.map(|_| ())
+    }
+
+    fn speed(&self) -> Speed {
+        Timings::load(&self.folder).speed()
     }
 
     fn prompt_text(&self, attempt: &Attempt) -> String {
@@ -110,7 +113,7 @@ impl Embedded {
                 Ok(engine) => {
                     let (jobs, queue) = mpsc::channel();
                     let _ = tell.send(Ok(jobs));
-                    serve(engine, &prompts, queue);
+                    serve(engine, &folder, &prompts, queue);
                 }
                 Err(error) => {
                     let advice =
@@ -123,9 +126,10 @@ impl Embedded {
     }
 }
 
-fn serve(mut engine: Engine, prompts: &Prompts, queue: mpsc::Receiver<Job>) {
+fn serve(mut engine: Engine, folder: &Path, prompts: &Prompts, queue: mpsc::Receiver<Job>) {
     for (attempt, reply_to) in queue {
         let reply = answer::answer(&mut engine, prompts, &attempt, &|| reply_to.is_closed());
+        engine.timings.save(folder);
         let _ = reply_to.send(reply);
     }
 }

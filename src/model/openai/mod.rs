@@ -74,7 +74,7 @@ pub(super) fn set_up(
         price: settings.price.or(known.map(|(price, _)| price)),
         concurrency: servers.len()
             * settings.concurrency.map_or(USUAL_CONCURRENCY, NonZeroUsize::get),
-        speed: settings.speed.unwrap_or(USUAL_SPEED),
+        speed: settings.speed,
         embedded: false,
     };
     let pool = Pool {
@@ -99,6 +99,10 @@ fn own_key(settings: &ModelSettings) -> Result<Option<SecretString>, String> {
 
 #[async_trait]
 impl Backend for Pool {
+    fn speed(&self) -> Speed {
+        USUAL_SPEED
+    }
+
     fn prompt_text(&self, attempt: &Attempt) -> String {
         // A broken template is reported by `call`.
         let body = self.wording.body(attempt, self.servers[0].dialect());

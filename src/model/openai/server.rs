@@ -1,13 +1,14 @@
 //! One server: its client, its dialect and its health.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use async_openai::Client;
 use async_openai::config::Config;
 use async_openai::error::OpenAIError;
 use async_openai::middleware::HttpRequestFactory;
+use parking_lot::Mutex;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderValue};
 use secrecy::{ExposeSecret, SecretString};
@@ -17,7 +18,6 @@ use super::body::Dialect;
 use super::failure::Failure;
 use super::reply::Completion;
 use crate::model::backend::{Fault, Outage};
-use crate::model::gate::lock;
 use crate::model::{ModelSettings, http_client};
 
 /// How long a pool prefers its other servers after one fails.
@@ -71,7 +71,7 @@ impl Server {
     }
 
     pub fn dialect(&self) -> Dialect {
-        *lock(&self.dialect)
+        *self.dialect.lock()
     }
 
     pub fn in_flight(&self) -> usize {
@@ -79,7 +79,7 @@ impl Server {
     }
 
     pub fn is_healthy(&self) -> bool {
-        lock(&self.failed_at).is_none_or(|failed| failed.elapsed() > REST)
+        self.failed_at.lock().is_none_or(|failed| failed.elapsed() > REST)
     }
 
     /// Sends a body that was written in `dialect`.
@@ -106,14 +106,14 @@ impl Server {
             Err(_) => self.passing(Outage::Failed, "broke off its reply"),
         };
         if matches!(fault, Fault::Passing { .. } | Fault::Unavailable(_)) {
-            *lock(&self.failed_at) = Some(Instant::now());
+            *self.failed_at.lock() = Some(Instant::now());
         }
         Err(fault)
     }
 
     fn explain(&self, failure: Failure, body: &Value, sent_in: Dialect) -> Fault {
         if failure.is_about_parameters() {
-            let mut dialect = lock(&self.dialect);
+            let mut dialect = self.dialect.lock();
             if dialect.learn(&failure.complaint, body) && *dialect != sent_in {
                 return Fault::Adapted;
             }

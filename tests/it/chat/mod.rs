@@ -9,6 +9,7 @@ mod page;
 mod permissions;
 mod service;
 mod setup;
+mod suite;
 mod tls;
 
 /// Makes the tests `NAME::discord` and `NAME::slack` of each `async fn NAME(Office)`.

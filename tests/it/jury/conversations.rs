@@ -48,8 +48,9 @@ async fn judged(judge: impl Fn(&Call) -> Reply + Send + Sync + 'static, task: &s
         let estimate = team.upload("ana", "knowledge", "handbook.md", HANDBOOK).await;
         assert_says(&estimate, &["Each claim is checked against handbook.md"]);
     }
-    assert_says(&team.upload("ana", "labels", "labels.csv", &labels_csv(30)).await, &["the most"]);
-    assert_says(&team.say("ana", "yes").await, &["Scored (v1)"]);
+    assert_says(&team.upload("ana", "labels", "labels.csv", &labels_csv(30)).await, &["other 30"]);
+    assert_says(&team.say("ana", "yes").await, &["fake/direct passes", "more records to judge"]);
+    assert_says(&team.say("ana", "yes").await, &["Scored (v2)"]);
     team
 }
 
@@ -188,4 +189,29 @@ async fn later_labels_that_unseat_a_judge_bring_a_plan() {
     let file = format!("id,score\n{}\n", contrary.format("\n"));
     assert_says(&team.upload("ana", "labels", "labels.csv", &file).await, &["Plan 1"]);
     assert_eq!([&scores(&team)["33"], &scores(&team)["60"]], ["pass", "fail"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn with_labels_at_the_start_each_estimate_is_exact_and_a_yes_covers_only_its_own() {
+    let team = Team::with(judges).await;
+    team.upload("ana", POLITE, "answers.csv", &answers_csv(1..=100)).await;
+    let estimate = team.upload("ana", "labels", "labels.csv", &labels_csv(40)).await;
+    assert_says(&estimate, &["About 121 calls", "tried on its labels"]);
+    assert_says(&team.say("ana", "start 1").await, &["fake/direct passes", "About 60 calls"]);
+    assert_says(&team.say("ana", "start 1").await, &["no unfinished job 1"]);
+    assert_eq!(team.model.totals().calls, 121);
+    team.say("ana", "start").await;
+    assert_all_right(&team, 100);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cap_given_with_the_yes_holds_over_both_stages() {
+    let team = Team::with(judges).await;
+    team.upload("ana", POLITE, "answers.csv", &answers_csv(1..=200)).await;
+    team.upload("ana", "labels", "labels.csv", &labels_csv(40)).await;
+    assert_says(&team.say("ana", "start cap 45000 tokens").await, &["Paused", "45000 tokens"]);
+    let totals = team.model.totals();
+    assert!(totals.calls > 121 && totals.input_tokens + totals.output_tokens <= 45_000);
+    team.say("ana", "resume").await;
+    assert_all_right(&team, 200);
 }

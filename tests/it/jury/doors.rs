@@ -74,9 +74,17 @@ async fn the_cheapest_passing_model_judges_the_rest_and_a_later_board_relies_on_
     weighin.write("handbook.md", format!("{}\n\n{HANDBOOK}", filler.format("\n\n")));
     weighin.write("answers.csv", answers_csv(1..=30));
     weighin.write("labels.csv", labels_csv(21));
-    let first =
-        ["--task", "accuracy", "--knowledge", "handbook.md", "--labels", "labels.csv", "--yes"];
-    let output = weighin.run(&[&SCORE[..], &first].concat()).await.json();
+    let first = [
+        "--task",
+        "accuracy",
+        "--knowledge",
+        "handbook.md",
+        "--labels",
+        "labels.csv",
+        "--yes",
+        "--json",
+    ];
+    let output = weighin.run(&[&SCORE[..4], &first].concat()).await.json();
     assert_eq!(verdicts(&output), [("fake", true), ("lenient", false), ("thrifty", true)]);
     assert_eq!(not_right(&output), [""; 0]);
     assert!(model.calls().iter().all(|call| call.system().len() + call.user().len() < 20_000));
@@ -141,7 +149,7 @@ async fn an_answer_is_checked_against_its_own_citations_and_a_bad_set_up_is_refu
         json!({"id": id, "question": format!("Refund {id}?"), "answer": answer, "citations": cited})
     };
     let body = json!({
-        "task": "accuracy", "scale": "fail,pass", "method": "jury", "start": true,
+        "task": "accuracy", "method": "jury", "start": true,
         "records": (1..=24).map(record).collect_vec(),
         "labels": (1..=21).map(|id| json!({"id": id, "score": truth(&id.to_string())})).collect_vec(),
     });

@@ -5,9 +5,10 @@ use serde_json::json;
 use crate::support::fake_judge::fenced;
 use crate::support::fake_model::{Call, Reply};
 
-/// A sound judge, but for the model named `lenient` and the `reader` prompt, which pass everything.
+/// A sound judge, but for models named `lenient…` and the `reader` prompt, which pass everything.
 pub fn judges(call: &Call) -> Reply {
-    let lenient = call.body["model"] == "lenient" || call.user().contains("Take the place");
+    let lenient = call.body["model"].to_string().contains("lenient")
+        || call.user().contains("Take the place");
     let fields = &call.schema()["properties"];
     let claim = fenced(call.user(), "claim").pop().unwrap_or_default();
     if call.options().is_some() {

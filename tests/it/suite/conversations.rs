@@ -22,6 +22,13 @@ pub async fn with_questions(team: Team, count: usize) -> Team {
     team
 }
 
+/// Says yes to asking the target, and then to judging its answers.
+pub async fn first_run(team: &Team) -> String {
+    team.say("ana", "run").await;
+    assert_says(&team.say("ana", "yes").await, &["has its answers"]);
+    team.say("ana", "yes").await
+}
+
 async fn press(team: &Team, reply: &Reply, label: &str) -> Vec<Reply> {
     let button = reply.buttons.iter().find(|button| button.label.eq_ignore_ascii_case(label));
     let command = &button.unwrap_or_else(|| panic!("no button {label} in {reply:?}")).command;
@@ -68,10 +75,14 @@ async fn a_regression_planted_in_the_second_run_is_found() {
 
     assert_says(
         &team.say("ana", "run").await,
-        &["Run 1 is ready", "calls to fake", "30 of the questions to shop"],
+        &["Run 1 is ready", "no model calls", "30 of the questions to shop"],
     );
     assert_eq!(shop.asked().len(), 1);
-    let first = team.send(message("ana", "yes")).await;
+    let asked = team.model.totals().calls;
+    assert_says(&team.say("ana", "yes").await, &["Run 1 has its answers", "calls to fake"]);
+    assert_eq!((shop.asked().len(), team.model.totals().calls), (31, asked));
+    assert_says(&team.say("ana", "run").await, &["Run 1 is under way"]);
+    let first = team.send(message("ana", "start")).await;
     assert_says(
         &words(&first),
         &["Run 1 of shop: 30 questions", "accuracy: 30 withheld: no judge has passed"],
@@ -213,6 +224,7 @@ async fn a_run_keeps_the_questions_rubrics_and_knowledge_it_was_asked_with() {
     team.upload("ana", "", "handbook.md", "Refunds take a year.").await;
     assert_says(&team.say("ana", "approve").await, &["applied as v5"]);
 
+    team.say("ana", "start").await;
     let first = team.say("ana", "start").await;
     assert!(first.contains("3 questions") && !first.contains("empathy"), "{first}");
     let sent = team.model.calls().iter().map(|call| call.body.to_string()).join("");
@@ -255,6 +267,7 @@ async fn the_boards_of_runs_are_shared_and_erased_with_their_suite() {
     assert_says(&team.say("ben", "probe").await, &["takes an approver"]);
     assert!(shop.asked().is_empty());
     team.say("ana", "start").await;
+    team.say("ana", "start").await;
 
     team.say("ben", "pin q1 fail").await;
     assert_says(&team.say("ben", "approve").await, &["takes an approver"]);
@@ -276,4 +289,35 @@ async fn the_boards_of_runs_are_shared_and_erased_with_their_suite() {
     assert_says(&team.say("ana", "erase suite").await, &["cannot be undone"]);
     team.say("ana", "erase suite for good").await;
     assert!(team.boards().list(&Actor::operator()).unwrap().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_later_run_asks_again_only_if_its_answers_have_grown() {
+    let long = json!({"reply": [{"text": "Delivery is free. ".repeat(5)}]});
+    let shop = Shop::start_with(move |call| {
+        (call.number >= 6).then(|| fake_model::Reply::raw(200, long.clone()))
+    })
+    .await;
+    let team = with_questions(shop.team().await, 3).await;
+    first_run(&team).await;
+    assert_says(&team.say("ana", "run").await, &["About 12 calls", "like the last run's"]);
+    assert_says(&team.say("ana", "yes").await, &["Run 2 of shop"]);
+
+    let asked = team.model.totals().calls;
+    team.say("ana", "run").await;
+    assert_says(&team.say("ana", "yes").await, &["Run 3 has its answers", "About 54 calls"]);
+    assert_eq!(team.model.totals().calls, asked);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_gate_that_was_changed_on_one_run_holds_for_the_next() {
+    let shop = Shop::start().await;
+    let team = with_questions(shop.team().await, 18).await;
+    first_run(&team).await;
+    label_the_sample(&team, team.send(message("ana", "review")).await).await;
+    team.say("ana", "accuracy: gate 0.3").await;
+    team.say("ana", "approve").await;
+    team.say("ana", "run").await;
+    assert_says(&team.say("ana", "yes").await, &["Run 2 of shop", "12 of 18 pass"]);
+    assert_says(&team.say("ana", "judges").await, &["surely above 0.3"]);
 }

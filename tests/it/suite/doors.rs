@@ -148,6 +148,9 @@ async fn a_suite_is_built_and_run_over_rest() {
     let (status, waiting) = rest.call(Method::POST, &format!("{path}/runs"), None).await;
     assert_eq!((status, &waiting["status"]), (202, &json!("waiting")));
     rest.post(&format!("{board}/jobs/{}/start", waiting["job"]["number"]), json!({})).await;
+    let answered = rest.get(&format!("{path}/runs/1?wait=true")).await;
+    assert_eq!(answered["status"], "waiting");
+    rest.post(&format!("{board}/jobs/{}/start", answered["job"]["number"]), json!({})).await;
     let run = rest.get(&format!("{path}/runs/1?wait=true")).await;
     let tone = &run["rubrics"][1];
     assert_eq!(
@@ -169,4 +172,36 @@ async fn a_suite_is_built_and_run_over_rest() {
     }
     assert_eq!(other.call(Method::POST, "/v1/targets/shop/probe", None).await.0, 403);
     assert!(!weighin.read("log").contains(SECRET));
+}
+
+#[tokio::test]
+async fn a_yes_up_front_reaches_the_end_and_no_run_drops_off_the_list() {
+    let (shop, model) = (Shop::start().await, FakeModel::start(model()).await);
+    let weighin = weighin(&model, &shop);
+    weighin.write("questions.csv", questions_csv(1));
+    let new = "new shop --knowledge handbook.md --questions questions.csv --yes --json";
+    let made = suite(&weighin, new).await.json();
+    let (server, path) =
+        (weighin.serve().await, format!("/v1/suites/{}", made["id"].as_str().unwrap()));
+    for number in 1..=23 {
+        server.rest.post(&format!("{path}/runs"), json!({"start": true})).await;
+        let run = server.rest.get(&format!("{path}/runs/{number}?wait=true")).await;
+        assert_eq!(run["status"], "finished");
+    }
+    let page = server.rest.get(&format!("{path}/runs?limit=2")).await;
+    assert_eq!((&page["runs"][0]["number"], &page["next_cursor"]), (&json!(1), &json!("3")));
+    assert_eq!(suite(&weighin, "results 2 --json").await.json()["comparison"]["from"], 1);
+    assert_eq!(suite(&weighin, "trend").await.stdout.matches("Run ").count(), 20);
+}
+
+#[tokio::test]
+async fn on_the_command_line_a_run_that_has_its_answers_waits_for_the_second_yes() {
+    let (shop, model) = (Shop::start().await, FakeModel::start(model()).await);
+    let weighin = weighin(&model, &shop);
+    weighin.write("questions.csv", questions_csv(3));
+    suite(&weighin, "new shop --knowledge handbook.md --questions questions.csv --yes").await;
+    assert_fails(&weighin.run_typing(&["suite", "run"], "y\nn\n").await, "About 12 calls");
+    assert_eq!(model.totals().calls, 0);
+    assert_says(&weighin.run_typing(&["suite", "run"], "y\n").await.stdout, &["Run 1 of shop"]);
+    assert_eq!(shop.asked().len(), 3);
 }

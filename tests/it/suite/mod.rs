@@ -19,19 +19,19 @@ use crate::support::fake_judge::fenced;
 use crate::support::fake_model::{Call, FakeModel, Reply};
 use crate::support::team::Team;
 
-const SECRET: &str = "sk-shop/0451";
+pub const SECRET: &str = "sk-shop/0451";
 const HANDBOOK: &str = "# Refunds\n\nRefunds take 5 days.\n\n# Delivery\n\nDelivery is free.\n";
 /// The assistant has always been wrong about gift cards.
 const SUBJECTS: [&str; 3] = ["refund", "delivery", "gift card"];
 
 /// A shop's assistant. Once it has regressed, it is wrong about refunds too.
-struct Shop {
+pub struct Shop {
     server: FakeModel,
     regressed: Arc<AtomicBool>,
 }
 
 impl Shop {
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         Self::start_with(|_| None).await
     }
 
@@ -59,7 +59,7 @@ impl Shop {
         self.regressed.store(true, Ordering::SeqCst);
     }
 
-    fn config(&self) -> String {
+    pub fn config(&self) -> String {
         assert!(self.server.url.starts_with("http://127.0.0.1:"));
         format!(
             r#"[targets.shop]
@@ -139,7 +139,7 @@ fn wording(number: usize) -> String {
     format!("My {} for {code}?", SUBJECTS[number % SUBJECTS.len()])
 }
 
-fn questions_csv(count: usize) -> String {
+pub fn questions_csv(count: usize) -> String {
     format!("question\n{}\n", (0..count).map(wording).join("\n"))
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::conversations::with_questions;
+use super::conversations::{first_run, with_questions};
 use super::*;
 use crate::support::team::assert_says;
 
@@ -42,7 +42,8 @@ async fn a_run_waits_out_a_rate_limit_and_pauses_while_the_target_is_down() {
 
     mended.store(true, Ordering::SeqCst);
     let before = shop.asked().len();
-    let finished = team.say("ana", "resume").await;
+    team.say("ana", "resume").await;
+    let finished = team.say("ana", "yes").await;
     assert!(finished.contains("9 withheld") && !finished.contains("Unanswered"), "{finished}");
     assert_eq!(shop.asked().len() - before, 5);
 }
@@ -59,8 +60,7 @@ async fn a_question_that_breaks_the_target_is_unanswered_and_not_a_failure() {
     })
     .await;
     let team = with_questions(shop.team().await, 3).await;
-    team.say("ana", "run").await;
-    team.say("ana", "yes").await;
+    first_run(&team).await;
     broken.store(true, Ordering::SeqCst);
     team.say("ana", "run").await;
     assert_says(
@@ -129,7 +129,7 @@ async fn accuracy_is_judged_against_the_citations_of_a_target_that_gives_them() 
         &team.upload("ana", "test shop", "q.csv", &questions_csv(2)).await,
         &["Rubrics: accuracy"],
     );
-    for text in ["approve", "run", "yes", "label q1 pass"] {
+    for text in ["approve", "run", "yes", "yes", "label q1 pass"] {
         team.say("ana", text).await;
     }
     assert_says(&team.say("ana", "why q1").await, &["  supported", "Boots cost 80."]);
