@@ -8,6 +8,7 @@ use tokio::task::block_in_place;
 use super::slots::find;
 use super::{Boards, Error, Result};
 use crate::domain::*;
+use crate::store::BoardKind;
 
 pub const MAX_RECORDS_REMOVED: usize = 1_000;
 
@@ -25,24 +26,37 @@ impl Boards {
 
     /// Removes all that is stored about records, archived and replaced ones too. No other score moves.
     pub fn erase(&self, actor: &Actor, id: &BoardId, records: &[RecordId]) -> Result<usize> {
-        let ids: HashSet<RecordId> = records.iter().cloned().collect();
-        let texts = self.change_as(actor, id, Role::Approve, |transaction| {
-            checked(records)?;
-            let board = &transaction.state.records;
-            let rows = (0..board.row_count()).map(Row::at);
-            let rows = rows.filter(|&row| ids.contains(&board.get(row).id)).collect_vec();
-            let found: HashSet<_> = rows.iter().map(|&row| &board.get(row).id).collect();
-            if let Some(unknown) = records.iter().find(|record| !found.contains(record)) {
-                return Err(Error::NoRecord(unknown.clone()));
-            }
-            Ok(transaction.erase(&rows)?)
+        let state = self.permitted(actor, id, Role::Approve)?;
+        let ids: HashSet<RecordId> = checked(records)?.iter().cloned().collect();
+        let rows = rows_of(&state.records, &ids).into_iter();
+        let found: HashSet<_> = rows.map(|row| &state.records.get(row).id).collect();
+        if let Some(unknown) = records.iter().find(|record| !found.contains(record)) {
+            return Err(Error::NoRecord(unknown.clone()));
+        }
+        // This board goes last, so that an erasure that was cut short can be asked for again.
+        self.erase_from_run(&state.head, &ids)?;
+        self.erase_from(id, &ids)?;
+        Ok(ids.len())
+    }
+
+    pub(super) fn erase_from(&self, id: &BoardId, ids: &HashSet<RecordId>) -> Result<()> {
+        let (texts, kind) = self.change(id, |transaction| {
+            let rows = rows_of(&transaction.state.records, ids);
+            Ok((transaction.erase(&rows)?, transaction.state.head.kind.clone()))
         })?;
         // Running rounds hold the texts, and may have cached an answer while the erasure was written.
         self.workers.stop_all(id);
+        if let BoardKind::RunOf(suite) = &kind {
+            self.workers.stop_all(suite);
+        }
         block_in_place(|| self.store.release_answers_about(id, &texts))?;
-        self.forget_replies(id)?;
-        Ok(ids.len())
+        self.forget_replies(id)
     }
+}
+
+fn rows_of(records: &Records, ids: &HashSet<RecordId>) -> Vec<Row> {
+    let rows = (0..records.row_count()).map(Row::at);
+    rows.filter(|&row| ids.contains(&records.get(row).id)).collect()
 }
 
 fn checked(records: &[RecordId]) -> Result<&[RecordId]> {

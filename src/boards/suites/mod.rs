@@ -5,6 +5,7 @@
 
 mod asking;
 mod comparison;
+mod erasure;
 mod estimate;
 mod export;
 mod plans;

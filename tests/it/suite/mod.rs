@@ -2,6 +2,7 @@
 
 mod conversations;
 mod doors;
+mod erasing;
 mod targets;
 
 use std::collections::BTreeMap;
