@@ -219,7 +219,9 @@ fn pick_text(
             || cites(column)
             || is_heading(&table.headers[column]) && wordiness(table, column) > 0
     };
-    Ok(open.into_iter().filter(is_read).collect())
+    // Headings come first wherever they stand, so that the order of columns changes no prompt.
+    let read = open.into_iter().filter(is_read);
+    Ok(read.sorted_by_key(|&column| !is_heading(&table.headers[column])).collect())
 }
 
 /// How likely a column is to be the text: by its length, and more so under a fitting name.

@@ -78,7 +78,11 @@ impl Trial {
     }
 
     fn is_table(&self) -> bool {
-        let sentence = self.names().filled().any(|name| name.ends_with(['.', '!']));
+        let is_clause = |name: &str| {
+            name.starts_with(char::is_lowercase) && name.split_whitespace().count() > 3
+        };
+        let sentence =
+            self.names().filled().any(|name| name.ends_with(['.', '!']) || is_clause(name));
         let prose = self.spaced && (self.header.at > 0 || self.fit() < 100 || sentence);
         let named = self.header.known > 0;
         self.names().cells.len() > 1

@@ -10,9 +10,9 @@ use super::archive::{Archive, is_litter, too_many_files, unpacks_too_large};
 use super::error::{Fault, FileError, quoted, some_of};
 use super::grid::{Grid, Line, unix_lines};
 use super::limits::{MAX_CELL_CHARS, MAX_DOCUMENTS, MAX_UNPACKED_BYTES};
-use super::pdf;
 use super::table::Table;
 use super::upload::{Content, Upload};
+use super::{json, pdf};
 
 pub(super) const ID_COLUMN: &str = "file";
 pub(super) const TABLE_EXTENSIONS: &[&str] = &["csv", "tsv", "xlsx", "json", "jsonl", "ndjson"];
@@ -107,7 +107,7 @@ fn common_folder<'a>(files: &[&'a Upload]) -> &'a str {
 fn text_of(upload: &Upload, room: &mut usize) -> Result<String, Fault> {
     let text = match upload.content()? {
         Content::Text(text) if text.len() > SURELY_TOO_LONG => return Err(too_much_text()),
-        Content::Text(text) if !upload.has_extension(TABLE_EXTENSIONS) => unix_lines(&text),
+        Content::Text(text) if !upload.is_table() || json::is_keyed(&text) => unix_lines(&text),
         Content::Pdf => pdf::text(&upload.bytes, room)?,
         Content::Word(archive) => word_text(archive, room)?,
         Content::Zip(_) => return Err(Fault::unsupported("this is a ZIP, not one document")),

@@ -1,8 +1,10 @@
 //! Cells as a file lays them out, kept within the limits, and the search for their header row.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
 use super::archive::unpacks_too_large;
 use super::error::Fault;
@@ -137,13 +139,18 @@ impl Grid {
             && !lines[by_name].filled().any(is_number);
 
         let at = if named { by_name } else { by_shape };
-        let missing = known[at] == 0 && is_data(&lines[at], lines.get(at + 1));
+        let missing = known[at] == 0 && is_data(&lines[at], &lines[at + 1..]);
         Some(Header { at, known: known[at], missing })
     }
 }
 
 pub(super) fn unix_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "")
+}
+
+/// A code or a number in its plain form: a Japanese keyboard types full-width digits and letters.
+pub(super) fn plain(cell: &str) -> Cow<'_, str> {
+    if cell.is_ascii() { cell.into() } else { cell.nfkc().collect::<String>().into() }
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
@@ -170,15 +177,16 @@ fn is_set_apart(lines: &[Line], at: usize) -> bool {
     at <= 1 || lines[at].number > lines[at - 1].number + 1 || lines[at - 1].is_remark()
 }
 
-/// Whether a would-be header is a record: it starts like the next row, or is a lone sentence.
-fn is_data(line: &Line, next: Option<&Line>) -> bool {
+/// Whether a would-be header is a record: its digits fall as in the next row, or it heads a list
+/// and reads like the rest of it.
+fn is_data(line: &Line, below: &[Line]) -> bool {
+    let next = below.first();
     let pattern = |cell: &str| {
         cell.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).dedup().collect::<String>()
     };
     match line.filled().exactly_one() {
         Ok(only) if next.is_none_or(|next| next.filled().count() == 1) => {
-            let sentence = only.split_whitespace().count() > 4 || only.ends_with(['.', '!', '。']);
-            sentence && !only.ends_with(['?', ':'])
+            is_item(only, &below.iter().flat_map(Line::filled).collect_vec())
         }
         _ => next.is_some_and(|next| {
             let alike = |(own, below): (&Arc<str>, &Arc<str>)| {
@@ -186,5 +194,17 @@ fn is_data(line: &Line, next: Option<&Line>) -> bool {
             };
             line.cells.iter().zip(&next.cells).any(alike)
         }),
+    }
+}
+
+fn is_item(first: &str, rest: &[&str]) -> bool {
+    let words = |text: &str| text.split_whitespace().count();
+    let usual = rest.iter().map(|text| words(text)).sorted().nth(rest.len() / 2);
+    match first.chars().last() {
+        // A form's question heads answers, not more questions.
+        Some('?') => 2 * rest.iter().filter(|text| text.ends_with('?')).count() > rest.len(),
+        Some(':') => false,
+        Some('.' | '!' | '。') => true,
+        _ => words(first) > 4 || words(first) > 1 && usual.is_some_and(|it| 2 * words(first) >= it),
     }
 }

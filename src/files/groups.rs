@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::columns::{ColumnChoice, ID_NAMES, TEXT_WORDS, is_label_like, wordiness};
-use super::document::TABLE_EXTENSIONS;
 use itertools::Itertools;
 
+use super::columns::{ColumnChoice, ID_NAMES, TEXT_WORDS, is_label_like, wordiness};
 use super::error::{FileError, quoted, rows};
 use super::table::Table;
 use super::upload::Upload;
@@ -25,16 +24,14 @@ pub(super) fn read_contexts(upload: &Upload, named: [Option<&str>; 2]) -> Result
     Table::read(upload, &named.into_iter().flatten().chain(usual).collect::<Vec<_>>())
 }
 
-pub(super) fn is_table(upload: &Upload) -> bool {
-    upload.has_extension(TABLE_EXTENSIONS)
-}
-
 /// Of two tables sent together, the records and then the contexts, which have no text to read or else fewer rows.
 pub(super) fn two_tables(
     uploads: &[Upload],
     choice: &ColumnChoice,
 ) -> Result<Option<[Table; 2]>, FileError> {
-    let ([first, second], true) = (uploads, uploads.iter().all(is_table)) else { return Ok(None) };
+    let ([first, second], true) = (uploads, uploads.iter().all(Upload::is_table)) else {
+        return Ok(None);
+    };
     let expected = [&choice.expected(), GROUP_NAMES, CONTEXT_NAMES].concat();
     let mut tables = [Table::read(first, &expected)?, Table::read(second, &expected)?];
     let read =

@@ -16,6 +16,9 @@ use crate::domain::Action;
 
 /// Objects nested deeper than this stay as JSON in one cell.
 const FLATTENED_DEPTH: usize = 2;
+/// What a list of rows is usually called, in an object that wraps it.
+const LISTS: &[&str] =
+    &["records", "comparisons", "ratings", "labels", "scores", "data", "items", "rows"];
 
 /// Reads a list of actions, one action, or a plan's body: `{"actions": […]}`.
 pub fn read_actions(upload: &Upload) -> Result<Vec<Action>, FileError> {
@@ -58,8 +61,13 @@ pub(super) fn within(mut text: &str) -> Option<&str> {
 /// The items' keys, and their values. There are no keys when the items are lists.
 pub(super) fn read(text: &str) -> Result<(Vec<String>, Grid), Fault> {
     let (mut keys, mut grid, mut number) = (Keys::default(), Grid::default(), 0);
-    let lists = ["records", "comparisons", "ratings", "labels", "scores", "data", "items", "rows"];
-    each_item(text, &lists, |item| {
+    if is_keyed(text) {
+        return Err(Fault::unsupported(
+            "this JSON is laid out by column or by key. Save it as a list with one object for each \
+             row: in pandas, to_json(orient=\"records\")",
+        ));
+    }
+    each_item(text, LISTS, |item| {
         number += 1;
         let mut line = Line { number, cells: Vec::new() };
         match item.get().as_bytes().first() {
@@ -70,6 +78,21 @@ pub(super) fn read(text: &str) -> Result<(Vec<String>, Grid), Fault> {
         grid.push(line)
     })?;
     Ok((keys.names, grid))
+}
+
+/// Whether it is one object of lists and objects, none of them a list of rows. As a row, it would
+/// run many records into one.
+pub(super) fn is_keyed(text: &str) -> bool {
+    let Ok(fields) = serde_json::from_str::<HashMap<String, &RawValue>>(text) else { return false };
+    let is_rows = |key: &str, inside: &str| {
+        inside.trim_start().starts_with('{')
+            || LISTS.contains(&key) && !fields.contains_key("columns")
+    };
+    let is_part = |(key, value): (&String, &&RawValue)| match value.get().strip_prefix('[') {
+        Some(inside) => !is_rows(key, inside),
+        None => value.get().starts_with('{'),
+    };
+    !fields.is_empty() && fields.iter().all(is_part)
 }
 
 #[derive(Default)]

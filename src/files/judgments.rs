@@ -2,13 +2,14 @@
 //!
 //! A row whose verdict or score is blank holds no judgment, and is passed over.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::columns::is_label_like;
 use super::error::{Fault, FileError, quoted, rows, some_of};
-use super::grid::Line;
+use super::export::{EXPORT_COLUMNS, ORIGINAL_SUFFIX, is_export_column};
+use super::grid::{Line, plain};
 use super::table::Table;
 use super::upload::Upload;
 use crate::domain::{
@@ -136,6 +137,15 @@ pub fn labels_from(
     let (id, score) =
         (table.require(&id_names(records))?, judged_column(table, &label_names(records))?);
     let who = table.find(WHO);
+    let mut others =
+        (0..table.headers.len()).filter(|&it| ![id, score].contains(&it) && who != Some(it));
+    if let Some(rival) = others.find(|&column| may_hold_labels(table, column, records, scale)) {
+        let [score, rival] = [score, rival].map(|column| quoted(&table.headers[column]));
+        return Err(table.invalid(format!(
+            "both {score} and {rival} hold scores. Keep only the one with your labels, and name it \
+             \"score\""
+        )));
+    }
     let mut given = HashMap::new();
     each_row(table, |line| {
         let row = row_of(records, line, id)?;
@@ -171,6 +181,19 @@ pub fn labels_in_column(records: &Records, scale: &Scale) -> Result<Vec<Imported
     Err(Fault::invalid(cause).of(&format!("column {}", quoted(&records.columns().names[column]))))
 }
 
+/// Whether a column that is new to the board holds scores. People mark an export in a column of their
+/// own, and its `score` must then not pass for their labels.
+fn may_hold_labels(table: &Table, column: usize, records: &Records, scale: &Scale) -> bool {
+    let name = table.headers[column].trim_end_matches(ORIGINAL_SUFFIX);
+    let is_export = EXPORT_COLUMNS.iter().all(|added| table.find(&[added]).is_some());
+    let is_score = |cell: &str| matches!(level_in(cell, scale), Ok(Some(_)));
+    let filled = table.column(column).filter(|cell| !is_missing(cell)).count();
+    (is_export || is_label_like(name))
+        && !is_export_column(name)
+        && records.columns().position(name).is_none()
+        && 2 * table.column(column).filter(|cell| is_score(cell)).count() > filled
+}
+
 /// A file with a header alone was saved before it was filled in.
 fn judgments_in(upload: &Upload, expected: &[&str]) -> Result<Table, FileError> {
     let table = Table::read(upload, expected)?;
@@ -178,11 +201,6 @@ fn judgments_in(upload: &Upload, expected: &[&str]) -> Result<Table, FileError> 
         return Err(table.invalid("there are no rows below the header".to_owned()));
     }
     Ok(table)
-}
-
-/// A code or a number in its plain form: a Japanese keyboard types full-width digits and letters.
-fn plain(cell: &str) -> Cow<'_, str> {
-    if cell.is_ascii() { cell.into() } else { cell.nfkc().collect::<String>().into() }
 }
 
 fn is_missing(cell: &str) -> bool {
@@ -234,7 +252,7 @@ fn row_of(records: &Records, line: &Line, column: usize) -> Result<Row, String> 
     // Data frames write the id 7 as 7.0, and systems differ in how they store accents.
     let respelled = || {
         let whole = id.strip_suffix(".0").unwrap_or(id).to_owned();
-        [whole, format!("{id}.0"), id.nfc().collect(), id.nfd().collect()]
+        [whole, format!("{id}.0"), id.nfc().collect(), id.nfd().collect(), plain(id).into()]
             .into_iter()
             .find_map(|id| records.find(&id.into()))
     };

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 
 use super::error::FileError;
-use super::grid::Line;
+use super::grid::{Line, plain};
 use super::table::Table;
 use super::upload::Upload;
 use crate::domain::{NewQuestion, QuestionTraits, UnknownTrait};
@@ -14,16 +14,18 @@ use crate::domain::{NewQuestion, QuestionTraits, UnknownTrait};
 pub const QUESTION_COLUMNS: [&str; 7] =
     ["id", "question", "persona", "type", "scope", "language", "style"];
 
+const TEXT: &[&str] = &["question", "questions", "prompt", "text"];
+
 pub fn read_questions(upload: &Upload) -> Result<Vec<NewQuestion>, FileError> {
-    let table = Table::read(upload, &["question"])?;
-    let text = table.require(&["question", "questions", "prompt", "text"])?;
+    let table = Table::read(upload, TEXT)?;
+    let text = table.require(TEXT)?;
     let cell = |row: &Line, name: &str| {
-        let cell = row.cell(table.find(&[name])?).trim();
+        let cell = row.cell(table.find(&[name])?);
         (!cell.is_empty()).then(|| cell.to_owned())
     };
     let question = |row: &Line| {
         let at_fault = |cause: String| table.invalid(format!("row {}: {cause}", row.number));
-        if row.cell(text).trim().is_empty() {
+        if row.cell(text).is_empty() {
             return Err(at_fault("it has no question".to_owned()));
         }
         let traits = QuestionTraits {
@@ -51,5 +53,6 @@ pub fn read_questions(upload: &Upload) -> Result<Vec<NewQuestion>, FileError> {
 }
 
 fn parsed<T: FromStr<Err = UnknownTrait>>(cell: Option<String>) -> Result<Option<T>, String> {
-    cell.map(|cell| cell.parse()).transpose().map_err(|error: UnknownTrait| error.to_string())
+    let read = cell.map(|cell| plain(cell.trim_end_matches('.')).parse());
+    read.transpose().map_err(|error: UnknownTrait| error.to_string())
 }

@@ -88,7 +88,7 @@ pub fn name_of(uploads: &[Upload]) -> String {
     match uploads {
         [] => "queue".to_owned(),
         [only] => only.name.clone(),
-        [_, _] if uploads.iter().all(groups::is_table) => {
+        [_, _] if uploads.iter().all(Upload::is_table) => {
             uploads.iter().map(|upload| &upload.name).join(", ")
         }
         documents => format!("{} documents", documents.len()),
@@ -220,7 +220,7 @@ fn table_in(uploads: &[Upload], expected: &[&str]) -> Result<Table, FileError> {
     let named = |fault: Fault| fault.of(&upload.name);
     match upload.content().map_err(named)? {
         Content::Zip(archive) => match archive.files().map_err(named)?.as_slice() {
-            [only] if only.has_extension(document::TABLE_EXTENSIONS) => Table::read(only, expected),
+            [only] if only.is_table() => Table::read(only, expected),
             files => document::table(&upload.name, files),
         },
         Content::Word(_) | Content::Pdf => document::table(&upload.name, uploads),

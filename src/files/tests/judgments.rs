@@ -173,3 +173,23 @@ fn the_offline_sample_is_whole() {
     assert_eq!(read_labels(&file("labels.csv"), &records, &scale()).unwrap().len(), 8);
     assert_eq!(read_actions(&file("actions.json")).unwrap().len(), 3);
 }
+
+#[test]
+fn an_exports_scores_do_not_pass_for_labels_given_beside_them() {
+    let labels = |text: &str| read_labels(&upload(text), &board(), &scale());
+    let export = "id,text,score,rank,estimate,confidence,rule,criterion: Late";
+    let marked = labels(&format!("{export},Ana\n8,b,2,1,2.1,0.9,r,1,4\n"));
+    says(marked.unwrap_err(), "both \"score\" and \"Ana\" hold scores");
+    says(labels("id,score,human\n8,2,4\n").unwrap_err(), "both \"score\" and \"human\"");
+    let edited = labels(&format!("{export},Ana\n８,b,4,1,2.1,0.9,r,1,too low\n"));
+    assert_eq!(edited.unwrap(), [(Row(1), Level(3), None)]);
+}
+
+#[test]
+fn a_questions_traits_are_read_as_typed() {
+    let read = |text: &str| read_questions(&upload(text)).unwrap();
+    assert_eq!(
+        read("Prompt;Type;Scope\nWhy?;Edge.;ｉｎ\n"),
+        read("question,type,scope\nWhy?,edge,in\n")
+    );
+}

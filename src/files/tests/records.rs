@@ -274,3 +274,40 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_list_with_no_header_keeps_its_first_line() {
+    for list in [
+        "Login broken\nThe site is down\nTypo on page",
+        "How do I reset my password?\nWhere is my invoice?\nWhy is it slow?",
+        "Hello, the site is down\nHi, lost data\nHey, a typo",
+    ] {
+        let want = list.lines().zip(1..).map(|(line, number)| format!("{number}={line}"));
+        assert_eq!(texts(intake(list)), want.collect::<Vec<_>>());
+    }
+    for header in ["What did you think of it?", "Customer remarks", "tweet"] {
+        let file = format!("{header}\nIt was slow and dull\nWas it meant to be fun?\n");
+        assert_eq!(intake(file).records.len(), 2, "{header}");
+    }
+}
+
+#[test]
+fn json_laid_out_by_column_or_key_is_not_taken_for_one_record() {
+    for file in [
+        r#"{"id": {"0": 1, "1": 2}, "text": {"0": "a", "1": "b"}}"#,
+        r#"{"id": [1, 2], "text": ["a", "b"]}"#,
+        r#"{"k1": {"text": "a"}, "k2": {"text": "b"}}"#,
+        r#"{"columns": ["id", "text"], "index": [0, 1], "data": [["x", "a"], ["y", "b"]]}"#,
+    ] {
+        says(refusal(file), "one object for each row");
+        // A rubric may well be laid out so.
+        assert_eq!(read_document(&Upload::new("rubric.json", file)).unwrap(), file);
+    }
+    assert_eq!(texts(intake(r#"{"records": ["a", "b"], "meta": {}}"#)), ["1=a", "2=b"]);
+}
+
+#[test]
+fn the_order_of_columns_does_not_change_what_a_model_reads() {
+    let (first, second) = ("subject,body\nDown,It is down\n", "body,subject\nIt is down,Down\n");
+    assert_eq!(texts(intake(first)), texts(intake(second)));
+}
