@@ -54,11 +54,13 @@ impl Turn<'_> {
                 return Ok(());
             }
             (Command::SetApprover { who, allowed }, _) => {
+                let is_token = who.as_str().starts_with("token:");
                 boards.set_approver(actor, id, who, allowed)?;
-                self.say(Reply::text(if allowed {
-                    "They may now approve plans here."
-                } else {
-                    "They may no longer approve plans here."
+                self.say(Reply::text(match (is_token, allowed) {
+                    (true, true) => "That token may now use this board, as far as its role allows.",
+                    (true, false) => "This board is no longer shared with that token.",
+                    (false, true) => "They may now approve plans here.",
+                    (false, false) => "They may no longer approve plans here.",
                 }));
                 return Ok(());
             }
