@@ -1,6 +1,5 @@
 //! `weighin boards`, `export` and `erase`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
@@ -37,10 +36,10 @@ pub struct Export {
 
 #[derive(Args)]
 pub struct Destination {
-    /// The file to write: .csv, .tsv, .xlsx, .json or .jsonl [default: standard output]
+    /// The file to write: .csv, .tsv, .xlsx, .json, .jsonl or a board's .html [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// What to print on standard output
+    /// What to print on standard output: one of those, or a board's rubric
     #[arg(long, default_value = "csv", conflicts_with = "out")]
     format: Format,
 }
@@ -106,10 +105,7 @@ impl Destination {
     pub fn write(&self, file: &Download) -> anyhow::Result<()> {
         match &self.out {
             Some(path) => file.save(path),
-            None => match std::io::stdout().write_all(&file.bytes) {
-                Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-                written => Ok(written?),
-            },
+            None => terminal::say_bytes(&file.bytes),
         }
     }
 }
@@ -182,6 +178,8 @@ pub fn writable_format(path: &Path) -> anyhow::Result<Format> {
         path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
     {
         bail!("cannot write {}: there is no folder {}", path.display(), folder.display());
+    } else if path.is_dir() {
+        bail!("cannot write {}: it is a folder", path.display());
     }
     Ok(Format::of_path(path)?)
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::bail;
 use clap::Args;
 use reqwest::multipart::Form;
 use reqwest::{Method, RequestBuilder};
@@ -28,7 +29,7 @@ Examples:
   weighin chat --task \"How urgent is this ticket?\" --scale 1-4 --daily-budget 2
   weighin chat              reopens the latest board";
 
-const TERMINAL_HELP: &str = "Here\n  new FILE [what to score]     add FILE     labels FILE     \
+const TERMINAL_HELP: &str = "Here\n  new [FILE [what to score]]     add FILE     labels FILE     \
     rubric FILE     ratings FILE     knowledge FILE     contexts FILE     quit";
 
 #[derive(Args)]
@@ -129,18 +130,21 @@ impl Terminal {
         let (verb, rest) = line.split_once(' ').unwrap_or((line, ""));
         // The path may hold spaces, so it is the longest start of the line that exists.
         let ends = rest.match_indices(' ').map(|(at, _)| at).chain([rest.len()]).rev();
-        let file = ends
-            .map(|end| (Path::new(rest[..end].trim_matches(['"', '\''])), &rest[end..]))
-            .find(|(path, _)| path.exists());
+        let file = ends.map(|end| (path_in(&rest[..end]), &rest[end..])).find(|it| it.0.exists());
+        let takes_file = ["new", "add", "rubric", "labels", "ratings", "knowledge", "contexts"];
+        let takes_file = takes_file.contains(&verb);
         match (verb, file) {
             ("new", Some((path, sentence))) => {
                 self.leave().await?;
-                self.send(sentence, Some(path)).await
+                self.send(sentence, Some(&path)).await
             }
-            (
-                "add" | "rubric" | "labels" | "ratings" | "knowledge" | "contexts",
-                Some((path, "")),
-            ) => self.send(verb, Some(path)).await,
+            ("new", None) if rest.is_empty() => {
+                self.leave().await.map(|()| note("Say \"new FILE\", or describe a queue to start."))
+            }
+            (_, Some((path, ""))) if takes_file => self.send(verb, Some(&path)).await,
+            (_, None) if takes_file && !rest.contains(' ') && is_file_name(rest) => {
+                bail!("There is no file {rest}.")
+            }
             ("help", _) if rest.is_empty() => {
                 self.send(line, None).await.map(|()| say(TERMINAL_HELP))
             }
@@ -189,6 +193,18 @@ impl Terminal {
     fn request(&self, method: Method, rest: &str) -> RequestBuilder {
         self.client.request(method, &format!("{}{rest}", self.conversation))
     }
+}
+
+/// A path as it would be typed in a shell.
+fn path_in(typed: &str) -> PathBuf {
+    let typed = typed.trim_matches(['"', '\'']);
+    let at_home = typed.strip_prefix("~/").and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    at_home.unwrap_or_else(|| typed.into())
+}
+
+/// `labels human.grade` names a column.
+fn is_file_name(word: &str) -> bool {
+    word.contains('/') || Path::new(word).extension().is_some_and(|it| (2..=4).contains(&it.len()))
 }
 
 /// An export never overwrites a file.

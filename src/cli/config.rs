@@ -5,8 +5,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use figment::Figment;
+use figment::error::Kind;
 use figment::providers::{Format, Toml};
 use serde::Deserialize;
 
@@ -65,6 +66,7 @@ impl Config {
         let mut config = match path.or(usual.as_deref()) {
             Some(path) => Figment::from(Toml::file_exact(path))
                 .extract()
+                .map_err(plainly)
                 .with_context(|| format!("in {}", path.display()))?,
             None => Self::default(),
         };
@@ -86,6 +88,20 @@ impl Config {
         spending.accounts.extend(self.chat.daily_caps());
         let targets = Targets::new(&self.targets, |name| std::env::var(name).ok())?;
         Ok(Boards::open(&self.data_dir, models, prompts, spending)?.testing(targets))
+    }
+}
+
+/// Without the library's name for its profile, and its second mention of the file.
+fn plainly(error: figment::Error) -> anyhow::Error {
+    let cause = match &error.kind {
+        Kind::UnknownField(_, keys) => {
+            format!("there is no such key. The keys are {}", keys.join(", "))
+        }
+        other => other.to_string().trim_end().to_owned(),
+    };
+    match error.path.join(".").as_str() {
+        "" => anyhow!(cause),
+        key => anyhow!("{key}: {cause}"),
     }
 }
 

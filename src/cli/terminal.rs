@@ -1,7 +1,7 @@
 //! Writing to a terminal, and showing a job's progress there.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -18,12 +18,19 @@ const HISTOGRAM_COLUMNS: usize = 50;
 
 /// Results go to standard output.
 pub fn say(text: impl Display) {
-    // A closed pipe, as after `| head`, is no fault.
     let _ = writeln!(std::io::stdout().lock(), "{}", printable(text));
 }
 
 pub fn say_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    Ok(writeln!(std::io::stdout().lock(), "{}", serde_json::to_string(value)?)?)
+    say_bytes((serde_json::to_string(value)? + "\n").as_bytes())
+}
+
+pub fn say_bytes(bytes: &[u8]) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(bytes) {
+        // A closed pipe, as after `| head`, is no fault.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
 }
 
 /// Everything else goes to standard error.

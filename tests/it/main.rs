@@ -28,6 +28,7 @@ mod rest;
 mod rest_delivery;
 mod rubric;
 mod sharing;
+mod slips;
 mod spending;
 mod steering;
 mod stored_formats;

@@ -21,7 +21,7 @@ Plans
   approve [2]     reject [2]     plans     drop step 2     make it 3     also COMMAND
   undo     restore 2     history     diff 1 3     actions     drop action 2
 Look
-  scores     why 12     top 10     bottom 10     list 4     list where CONDITION
+  scores     why 12     top 10     bottom 10     list 4 [page 2]     list where CONDITION
   rules [depth 2]     rule 3     points     criteria     criterion NAME     describe
   cost     page     close page     export [csv|xlsx|jsonl|html]
 Label
@@ -71,7 +71,11 @@ pub fn what_is_this_file() -> Reply {
 }
 
 pub fn refusal(error: &Error) -> Reply {
-    Reply::text(sentence(error))
+    Reply::text(match error {
+        // A file's name keeps its case.
+        Error::File(error) => format!("{}: {}", error.file, sentence(&error.cause)),
+        other => sentence(other),
+    })
 }
 
 pub fn typed_commands_only() -> Reply {
@@ -99,5 +103,9 @@ pub fn what_is_waiting(board: &Overview) -> Reply {
         _ => format!("Job {0} is waiting. Say \"start {0}\" to run it.", job.number),
     });
     let lines = plans.chain(jobs).collect_vec();
-    if lines.is_empty() { Reply::text("Nothing is waiting.") } else { Reply::lines(lines) }
+    if lines.is_empty() {
+        Reply::text("Nothing is running or waiting.")
+    } else {
+        Reply::lines(lines)
+    }
 }

@@ -18,7 +18,7 @@ pub fn rules(rules: &[RuleView]) -> Reply {
 
 pub fn rule_with_records(rule: &RuleView, page: &ScoresPage) -> Reply {
     let heading = format!(
-        "{}. It matches {}, of which {} have its score.",
+        "{}. It matches {}, {} with its score.",
         rule_name(rule),
         count(rule.matches, "record"),
         rule.agreeing
