@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use rand_distr::Exp1;
 
 use super::{Edge, Problem, Range, Unit, Unsolved, anchored, calibrated};
 use crate::domain::Level;
@@ -47,7 +48,8 @@ pub fn solve(problem: &Problem, graph: &Graph) -> Result<Vec<Level>, Unsolved> {
         unit.position = anchored(level, unit.position, problem.width);
     }
     let mut search = Search::new(problem, graph, calibrated(&nearby)?.levels);
-    search.descend();
+    // Where the target cannot be met, its surplus may trickle between levels for thousands of sweeps.
+    search.descend(search.sweeps());
     Ok(search.levels)
 }
 
@@ -120,16 +122,30 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     /// Starts from levels that meet the hard constraints, and never leaves them.
     fn new(problem: &'a Problem, graph: &'a Graph, levels: Vec<Level>) -> Self {
-        let mut worth = Vec::with_capacity(levels.len() * problem.width);
-        for (unit, links) in problem.units.iter().zip(&graph.0) {
-            worth.extend((0..problem.width).map(|level| {
-                let kept = links.iter().map(|link| link.kept(Level::at(level), levels[link.other]));
-                kept.sum::<i64>() - (DRIFT * (level as f64 - unit.position).abs()) as i64
-            }));
+        let mut worth = vec![0; levels.len() * problem.width];
+        let rows = worth.chunks_mut(problem.width).zip(&problem.units).zip(&graph.0);
+        for ((worth, unit), links) in rows {
+            // First the change from each level to the next, and then its running total.
+            for &Link { other, claims: [lower, level, higher] } in links {
+                let at = levels[other].index();
+                worth[0] += lower;
+                worth[at] += level - lower;
+                worth.get_mut(at + 1).into_iter().for_each(|above| *above += higher - level);
+            }
+            let mut kept = 0;
+            for (level, worth) in worth.iter_mut().enumerate() {
+                kept += *worth;
+                *worth = kept - (DRIFT * (level as f64 - unit.position).abs()) as i64;
+            }
         }
         let heaviest = |links: &Vec<Link>| links.iter().map(Link::weight).max().unwrap_or(0);
         let heaviest = graph.0.iter().map(heaviest).collect();
         Self { problem, graph, counts: problem.counts(&levels), levels, worth, heaviest }
+    }
+
+    fn sweeps(&self) -> usize {
+        let links: usize = self.graph.0.iter().map(Vec::len).sum();
+        (WORK / (1 + links + self.worth.len() * 8)).clamp(*SWEEPS.start(), *SWEEPS.end())
     }
 
     fn anneal(&mut self) {
@@ -139,7 +155,7 @@ impl<'a> Search<'a> {
         if count == 0 {
             return;
         }
-        let sweeps = (WORK / (count + units * width * 8)).clamp(*SWEEPS.start(), *SWEEPS.end());
+        let sweeps = self.sweeps();
         let link_weight = weight as f64 / count as f64;
         let hot = link_weight * 0.25 * (count as f64 / units as f64).sqrt().max(2.0);
         let cold = link_weight * 0.1;
@@ -147,7 +163,7 @@ impl<'a> Search<'a> {
         for sweep in 0..sweeps {
             let heat = hot * (cold / hot).powf(sweep as f64 / sweeps as f64);
             for unit in 0..units {
-                let tolerated = (heat * random.random::<f64>().ln()) as i64;
+                let tolerated = -(heat * random.sample::<f64, _>(Exp1)) as i64;
                 // Mostly a neighbouring level, and now and then a leap.
                 let reach = if random.random_ratio(1, 4) { width - 1 } else { 1 };
                 let step = random.random_range(1..=reach);
@@ -157,21 +173,27 @@ impl<'a> Search<'a> {
                     self.try_move(unit, Level::at(to), tolerated);
                 }
                 if self.problem.target.is_some() {
+                    // Units come in the order of their estimates, and distant ones seldom swap.
+                    let near = unit.saturating_sub(units / 4 + 1)..units.min(unit + units / 4 + 2);
                     for _ in 0..4 {
-                        let tolerated = (heat * random.random::<f64>().ln()) as i64;
-                        self.try_swap(unit, random.random_range(0..units), tolerated);
+                        let tolerated = -(heat * random.sample::<f64, _>(Exp1)) as i64;
+                        self.try_swap(unit, random.random_range(near.clone()), tolerated);
                     }
                 }
             }
         }
-        self.descend();
+        self.descend(usize::MAX);
     }
 
-    fn descend(&mut self) {
+    fn descend(&mut self, most_sweeps: usize) {
         let counts_bind = self.problem.target.is_some() || !self.problem.quotas.is_empty();
-        loop {
+        for _ in 0..most_sweeps {
+            let on_target = self.problem.target.as_ref() == Some(&self.counts);
             let mut improved = false;
             for unit in 0..self.levels.len() {
+                if !self.is_restless(unit, on_target) {
+                    continue;
+                }
                 for level in (0..self.problem.width).map(Level::at) {
                     improved |= self.try_move(unit, level, 0);
                 }
@@ -180,6 +202,14 @@ impl<'a> Search<'a> {
                 return;
             }
         }
+    }
+
+    /// Whether a move of this unit alone might be taken.
+    fn is_restless(&self, unit: usize, on_target: bool) -> bool {
+        let Problem { width, units, target, .. } = self.problem;
+        let (worth, at) = (&self.worth[unit * width..][..*width], self.levels[unit].index());
+        let crowded = target.as_ref().is_some_and(|wanted| self.counts[at] > wanted[at]);
+        !(on_target && units[unit].counted) && (crowded || worth.iter().any(|&it| it > worth[at]))
     }
 
     /// Exchanges the units keenest to cross between neighbouring levels. True if any did.
