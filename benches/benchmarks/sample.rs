@@ -121,7 +121,7 @@ impl Sample {
         let given: HashSet<_> = given.iter().map(|&row| text(row)).collect();
         let rows = self.rows().filter(|&row| !given.contains(&text(row)));
         let pairs = rows.filter_map(|row| Some((self.truth[row.index()], scores[row.index()]?)));
-        scoring::agreement(&pairs.collect_vec(), self.width())
+        scoring::agreement(&pairs.collect_vec(), self.board.scale())
     }
 
     /// Each record's mean rating, rounded.

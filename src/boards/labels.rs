@@ -194,10 +194,6 @@ impl Boards {
                     ))
                 })
                 .collect();
-            let in_points = |agreement: Agreement| Agreement {
-                mae: agreement.mae * board.scale().step(),
-                ..agreement
-            };
             let mismatch = |it: &labels::Mismatch| MismatchView {
                 id: id(it.row),
                 score: score(it.score),
@@ -219,9 +215,8 @@ impl Boards {
             Ok(LabelReport {
                 version,
                 labelled: report.labelled,
-                agreement: report.agreement.map(in_points),
-                agreement_on_picked: scoring::agreement(&picked, board.scale().width())
-                    .map(in_points),
+                agreement: report.agreement,
+                agreement_on_picked: scoring::agreement(&picked, board.scale()),
                 cross_validated: report.cross_validated,
                 differing: consensus
                     .iter()

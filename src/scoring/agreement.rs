@@ -1,42 +1,40 @@
 //! How well two sets of scores agree, and how sure one score is.
 
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::function::erf::erfc;
 
-use crate::domain::{Estimate, Level};
+use crate::domain::{Estimate, Level, Scale};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Agreement {
     pub count: usize,
     /// The share of exact matches.
     pub exact: f64,
-    /// The mean absolute error, in levels.
+    /// The mean absolute error, in points on the scale.
     pub mae: f64,
     /// Quadratic weighted kappa. `None` when both sides give one and the same score throughout.
     pub qwk: Option<f64>,
 }
 
-/// Pairs with a level off a scale of `width` levels are left out. `None` when no pair is left.
-pub fn agreement(pairs: &[(Level, Level)], width: usize) -> Option<Agreement> {
-    let on_scale = || pairs.iter().filter(|(a, b)| a.index() < width && b.index() < width);
-    let count = on_scale().count();
-    let gaps = || on_scale().map(|(a, b)| a.index().abs_diff(b.index()));
-    (count > 0).then(|| Agreement {
-        count,
-        exact: gaps().filter(|&gap| gap == 0).count() as f64 / count as f64,
-        mae: gaps().sum::<usize>() as f64 / count as f64,
-        qwk: weighted_kappa(on_scale().map(|&(a, b)| (a.0.into(), b.0.into(), 1.0))),
+/// `None` without pairs.
+pub fn agreement(pairs: &[(Level, Level)], scale: &Scale) -> Option<Agreement> {
+    let gaps = pairs.iter().map(|(a, b)| a.index().abs_diff(b.index())).sum::<usize>();
+    Some(Agreement {
+        count: pairs.len(),
+        exact: exact_share(pairs)?,
+        mae: scale.step() * gaps as f64 / pairs.len() as f64,
+        qwk: kappa(pairs),
     })
 }
 
-/// Rank correlation, with tied values sharing their mean rank. `None` when either side is constant.
-pub fn spearman(pairs: &[(f64, f64)]) -> Option<f64> {
-    let (a, b): (Vec<f64>, Vec<f64>) = pairs.iter().copied().unzip();
-    let (a, b) = (centred_ranks(&a), centred_ranks(&b));
-    let scale = (dot(&a, &a) * dot(&b, &b)).sqrt();
-    (scale > 0.0).then(|| dot(&a, &b) / scale)
+pub(super) fn exact_share(pairs: &[(Level, Level)]) -> Option<f64> {
+    let exact = pairs.iter().filter(|(a, b)| a == b).count();
+    (!pairs.is_empty()).then(|| exact as f64 / pairs.len() as f64)
+}
+
+pub(super) fn kappa(pairs: &[(Level, Level)]) -> Option<f64> {
+    weighted_kappa(pairs.iter().map(|&(a, b)| (a.0.into(), b.0.into(), 1.0)))
 }
 
 /// The chance that the evidence's error leaves a text at `level`. `None` for a withheld text.
@@ -77,11 +75,6 @@ pub(super) fn moments(values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
     (mean, values.map(|value| (value - mean).powi(2)).sum::<f64>() / count)
 }
 
-fn centred_ranks(values: &[f64]) -> Vec<f64> {
-    let sorted = values.iter().copied().sorted_by(f64::total_cmp).collect_vec();
-    values.iter().map(|&value| mid_rank(&sorted, value) - 0.5).collect()
-}
-
 /// The share of `sorted` below `value`, counting half of those equal to it.
 pub(super) fn mid_rank(sorted: &[f64], value: f64) -> f64 {
     let below = sorted.partition_point(|&other| other < value);
@@ -91,28 +84,35 @@ pub(super) fn mid_rank(sorted: &[f64], value: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
 
     const A: [u8; 12] = [0, 1, 1, 2, 4, 4, 5, 0, 2, 5, 1, 4];
     const B: [u8; 12] = [0, 2, 1, 2, 5, 4, 4, 1, 0, 5, 1, 2];
 
-    /// From scikit-learn 1.9.1's `cohen_kappa_score` with `labels=range(6)`, and SciPy's `spearmanr`.
+    fn on(scale: &str, pairs: impl IntoIterator<Item = (u8, u8)>) -> Option<Agreement> {
+        let pairs = pairs.into_iter().map(|(a, b)| (Level(a), Level(b))).collect_vec();
+        agreement(&pairs, &scale.parse().unwrap())
+    }
+
+    /// From scikit-learn 1.9.1's `cohen_kappa_score` with `labels=range(6)`.
     #[test]
     fn figures_match_scikit_learn_with_an_unused_level() {
-        let pairs = A.into_iter().zip(B);
-        let agreed =
-            agreement(&pairs.clone().map(|(a, b)| (Level(a), Level(b))).collect_vec(), 6).unwrap();
+        let agreed = on("1-6", A.into_iter().zip(B)).unwrap();
         assert!((agreed.qwk.unwrap() - 0.841_059_602_649).abs() < 1e-9);
         assert_eq!((agreed.count, agreed.exact, agreed.mae), (12, 0.5, 8.0 / 12.0));
-        let ranked = spearman(&pairs.map(|(a, b)| (a.into(), b.into())).collect_vec());
-        assert!((ranked.unwrap() - 0.8).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_error_is_in_points() {
+        assert_eq!(on("1-3 by 0.5", [(0, 1), (4, 3)]).unwrap().mae, 0.5);
     }
 
     #[test]
     fn undefined_figures_are_absent() {
-        assert_eq!(agreement(&[], 5), None);
-        assert_eq!(agreement(&[(Level(2), Level(2)); 3], 5).unwrap().qwk, None);
-        assert_eq!(spearman(&[(1.0, 2.0), (1.0, 3.0)]), None);
+        assert_eq!(on("1-5", []), None);
+        assert_eq!(on("1-5", [(2, 2); 3]).unwrap().qwk, None);
     }
 
     #[test]

@@ -52,20 +52,18 @@ impl Unaided {
         Self(scored.chain(fit.held_out.iter().copied()).collect())
     }
 
-    /// Its error is in points.
     pub fn agreement(&self, board: &Board, labels: &[Consensus]) -> Option<Agreement> {
         let pairs = labels.iter().filter_map(|label| Some((label.level, *self.0.get(&label.row)?)));
-        let found = agreement(&pairs.collect_vec(), board.scale().width())?;
-        Some(Agreement { mae: found.mae * board.scale().step(), ..found })
+        agreement(&pairs.collect_vec(), board.scale())
     }
 
     pub fn against(&self, whole: &Self, board: &Board, labels: &[Consensus]) -> Option<Contrast> {
         let both = self.0.iter().filter_map(|(row, &level)| Some((level, *whole.0.get(row)?)));
-        let same = agreement(&both.collect_vec(), board.scale().width())?;
+        let same = agreement(&both.collect_vec(), board.scale())?;
         Some(Contrast {
             records: same.count,
             changed: 1.0 - same.exact,
-            shift: same.mae * board.scale().step(),
+            shift: same.mae,
             agreement: self.agreement(board, labels),
             baseline: whole.agreement(board, labels),
         })

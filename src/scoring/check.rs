@@ -198,7 +198,10 @@ mod tests {
         });
         let fit = fitted(&with(board(20, 5), timid));
         assert_eq!(fit.trust, Trust::Confirmed);
-        let ranks = positions(&fit.estimates).into_iter().zip((0..20).map(f64::from)).collect_vec();
-        assert!(crate::scoring::spearman(&ranks).unwrap() > 0.97);
+        let at = positions(&fit.estimates);
+        let ranked = (0..20).sorted_by(|&a, &b| at[a].total_cmp(&at[b]));
+        let slips: usize = ranked.enumerate().map(|(rank, text)| rank.abs_diff(text).pow(2)).sum();
+        let spearman = 1.0 - 6.0 * slips as f64 / (20.0 * 399.0);
+        assert!(spearman > 0.97);
     }
 }

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, Gamma};
 
-use super::agreement::{agreement, moments, weighted_kappa};
+use super::agreement::{exact_share, kappa, moments, weighted_kappa};
 use super::placement::{REACH, mean_and_error};
 use super::signals::Signals;
 use crate::domain::{
@@ -33,9 +33,8 @@ pub fn standing(
     width: usize,
     gate: Gate,
 ) -> JudgeStanding {
-    let agreed = agreement(pairs, width);
     let macro_f1 = macro_f1(pairs, width);
-    let kappa = macro_f1.and(agreed).and_then(|agreed| agreed.qwk);
+    let kappa = macro_f1.and(kappa(pairs));
     let bounds = kappa.and_then(|_| kappa_bounds(pairs, width, gate.confidence));
     let f1_passes = macro_f1.is_some_and(|f1| f1 > gate.macro_f1);
     let kappa_passes = gate.kappa.is_none_or(|least| bounds.is_some_and(|(low, _)| low > least));
@@ -55,7 +54,7 @@ pub fn standing(
         name,
         passed,
         labels: pairs.len() as u32,
-        accuracy: agreed.map(|agreed| agreed.exact),
+        accuracy: exact_share(pairs),
         macro_f1,
         kappa,
         kappa_lower_bound: bounds.map(|(low, _)| low),

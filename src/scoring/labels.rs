@@ -81,7 +81,7 @@ pub fn report(board: &Board, outcome: &Outcome) -> Report {
         |dispute: &Dispute| dispute.labels[dispute.labels.len() - 1].1.0 - dispute.labels[0].1.0;
     Report {
         labelled: labels.len(),
-        agreement: super::agreement(&pairs, board.scale().width()),
+        agreement: super::agreement(&pairs, board.scale()),
         cross_validated: outcome.fit.calibration.is_some(),
         mismatches: mismatches.collect(),
         disputes: disputes.sorted_by_key(|dispute| Reverse(gap(dispute))).collect(),

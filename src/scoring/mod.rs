@@ -23,7 +23,7 @@ mod signals;
 pub mod solve;
 mod strengths;
 
-pub use agreement::{Agreement, agreement, confidence, spearman};
+pub use agreement::{Agreement, agreement, confidence};
 pub use estimate::{Basis, estimates, fit, usable_comparisons};
 pub use jury::{cheapest_jury, standing};
 pub use jury_sample::{gate_sample, labels_at_next_trial};
