@@ -218,10 +218,21 @@ impl FromStr for Scale {
             .find_map(|(at, _)| parse_number(&range[..at]).zip(parse_number(&range[at + 1..])));
         match (ends, step) {
             (Some((min, max)), Some(step)) => Self::range(min, max, step),
-            (None, _) if text.contains(',') => Self::named(text.split(',')),
+            (None, _) if text.contains(',') => counted(text).map_or_else(
+                || Self::named(text.split(',')),
+                |(min, max)| Self::range(min.into(), max.into(), 1.0),
+            ),
             _ => Err(ScaleError::Unreadable(text.to_owned())),
         }
     }
+}
+
+/// The ends of a list that counts upwards, such as `0,1,2,3`.
+fn counted(list: &str) -> Option<(i32, i32)> {
+    let numbers: Vec<i32> =
+        list.split(',').map(|it| it.trim().parse().ok()).collect::<Option<_>>()?;
+    let counts = numbers.iter().tuple_windows().all(|(a, b)| a.checked_add(1) == Some(*b));
+    Some((*numbers.first()?, *numbers.last()?)).filter(|_| counts)
 }
 
 impl fmt::Display for Scale {
@@ -267,6 +278,8 @@ mod tests {
             ("-2–2", "-2-2", 5),
             ("1-5 by 0,5", "1-5 by 0.5", 9),
             ("A-F", "F,D,C,B,A", 5),
+            ("0, 1, 2", "0-2", 3),
+            ("3,2,1", "3,2,1", 3),
             ("fail, pass", "fail,pass", 2),
         ] {
             let scale: Scale = typed.parse().unwrap();
