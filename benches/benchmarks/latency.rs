@@ -8,13 +8,13 @@ use cpu_time::ProcessTime;
 use itertools::Itertools;
 use serde_json::json;
 use weighin::boards::{Boards, NewBoard, NewWatch, Spending, Start};
-use weighin::domain::{Actor, BoardId, BriefNo, Cap, Fact, Pairing};
+use weighin::domain::{Actor, BoardId, BriefNo, Cap};
 use weighin::files::{self, Table};
 use weighin::model::Prompts;
-use weighin::scoring::pairs;
 use weighin::store::Store;
 
 use crate::options::Options;
+use crate::sample::Sample;
 use crate::simulation::ESSAYS;
 use crate::support::fake_judge::FakeJudge;
 use crate::support::fake_model::FakeModel;
@@ -42,7 +42,7 @@ async fn measure(records: usize, seed: u64) -> Result<f64> {
     let judge = FakeJudge::new().or(|_| unreachable!("only the method's prompts are asked"));
     let model = FakeModel::start(move |call| judge(call).after(CALL)).await;
     let (folder, actor) = (tempfile::tempdir()?, &Actor::operator());
-    let id = &store_judged_board(folder.path(), &model, records, seed)?;
+    let id = &store_judged_board(folder.path(), &model, &ESSAYS.of_size(records).judged(seed))?;
 
     let boards = open(folder.path(), &model)?;
     let job = boards.overview(actor, id)?.jobs[0].job.number;
@@ -75,32 +75,18 @@ async fn measure(records: usize, seed: u64) -> Result<f64> {
 pub fn store_judged_board(
     folder: &Path,
     model: &FakeModel,
-    records: usize,
-    seed: u64,
+    Sample { board, .. }: &Sample,
 ) -> Result<BoardId> {
-    let (new, facts) = judged_board(records, seed)?;
-    let id = open(folder, model)?.create(&Actor::operator(), new)?;
-    let store = Store::open(folder)?;
-    let mut transaction = store.edit(&store.load(&id)?.context("the board was stored")?);
-    transaction.add_facts(BriefNo(0), facts)?;
-    transaction.commit()?;
-    Ok(id)
-}
-
-/// A board, and the simulated evidence that scoring it would have gathered.
-fn judged_board(records: usize, seed: u64) -> Result<(NewBoard, Vec<Fact>)> {
-    let mut simulation = ESSAYS.of_size(records).board(seed);
-    let texts = simulation.texts();
-    let random = pairs::random(&simulation.sample.board, &texts, 5 * records);
-    simulation.compare(random, Pairing::Imported);
-    simulation.rate(&texts);
-    simulation.measure(&texts);
-    let board = &simulation.sample.board;
     let rows = board.records.live().map(|(_, it)| json!({"id": it.id, "text": it.cell(0)}));
     let table = Table::from_json("records", &rows.collect_vec())?;
     let intake = files::records_from(table, &Default::default(), None)?;
     let new = NewBoard::new("records", (*board.brief).clone(), intake)?;
-    Ok((new, board.evidence.carried_over(true, true)))
+    let id = open(folder, model)?.create(&Actor::operator(), new)?;
+    let store = Store::open(folder)?;
+    let mut transaction = store.edit(&store.load(&id)?.context("the board was stored")?);
+    transaction.add_facts(BriefNo(0), board.evidence.carried_over(true, true))?;
+    transaction.commit()?;
+    Ok(id)
 }
 
 fn open(folder: &Path, model: &FakeModel) -> Result<Boards> {

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
-use weighin::domain::{Action, Actor, Objective, Outcome, Pairing};
-use weighin::scoring::pairs;
+use weighin::domain::{Action, Actor, Objective, Outcome};
 use weighin::steering;
 
 use crate::options::Options;
@@ -20,14 +19,9 @@ pub fn run(options: &Options) -> Result<()> {
     );
     let seed = options.seeds(1).start;
     for records in [500, 10_000, 100_000] {
-        let mut simulation = ESSAYS.of_size(records).board(seed);
-        let texts = simulation.texts();
-        let random = pairs::random(&simulation.sample.board, &texts, 5 * records);
-        simulation.compare(random, Pairing::Imported);
-        simulation.rate(&texts);
-        simulation.measure(&texts);
+        let judged = ESSAYS.of_size(records).judged(seed);
         for objective in [Objective::Calibrated, Objective::Agreement] {
-            let sample = simulation.sample.with_brief(|brief| brief.objective = objective);
+            let sample = judged.with_brief(|brief| brief.objective = objective);
             let board = sample.labelled(&sample.tell(Steering::Labels(200), seed).rows);
             let plan = |current: &Outcome, action: Value| -> Result<(Outcome, f64)> {
                 let action: Action = serde_json::from_value(action)?;

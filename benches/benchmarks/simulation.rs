@@ -69,6 +69,17 @@ impl Workload {
         simulation.arrive(self.records);
         simulation
     }
+
+    /// A board with 5 imported comparisons per record, ratings and 8 criteria, for timing.
+    pub fn judged(self, seed: u64) -> Sample {
+        let mut simulation = self.board(seed);
+        let texts = simulation.texts();
+        let random = pairs::random(&simulation.sample.board, &texts, 5 * self.records);
+        simulation.compare(random, Pairing::Imported);
+        simulation.rate(&texts);
+        simulation.measure(&texts);
+        simulation.sample
+    }
 }
 
 impl Simulation {

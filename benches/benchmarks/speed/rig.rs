@@ -12,6 +12,8 @@ use crate::latency::store_judged_board;
 use crate::marker::{self, Citing};
 use crate::options::Options;
 use crate::panel;
+use crate::sample::Sample;
+use crate::simulation::ESSAYS;
 use crate::support::binary::{Binary, Server};
 use crate::support::fake_model::{FakeModel, Reply};
 use crate::support::rest::Rest;
@@ -57,8 +59,11 @@ impl Rig {
 
     /// A server that holds a scored board with 8 criteria and 5 comparisons per record, and its path.
     pub async fn serving(&self, records: usize, options: &Options) -> Result<(Server, String)> {
-        let seed = options.seeds(1).start;
-        let id = store_judged_board(&self.weighin.path("data"), &self.model, records, seed)?;
+        self.serving_board(&ESSAYS.of_size(records).judged(options.seeds(1).start)).await
+    }
+
+    pub async fn serving_board(&self, judged: &Sample) -> Result<(Server, String)> {
+        let id = store_judged_board(&self.weighin.path("data"), &self.model, judged)?;
         let (server, board) = (self.weighin.serve().await, format!("/v1/boards/{id}"));
         finish(&server.rest, &board).await?;
         Ok((server, board))
