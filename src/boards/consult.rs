@@ -7,7 +7,7 @@ use super::{Boards, Error, Result};
 use crate::domain::*;
 use crate::judging;
 use crate::model::{Answer, Model, Preparing, Request, Urgency};
-use crate::steering::Refusal;
+use crate::steering;
 use crate::store::{BoardState, Head};
 
 impl Boards {
@@ -40,12 +40,7 @@ impl Boards {
             {
                 let state = self.online(actor, id, "inferring a definition")?;
                 let criteria = &current(&state)?.outcome.summary.criteria;
-                let known = criteria.iter().map(|criterion| criterion.name.clone()).collect();
-                let unknown = Refusal::UnknownCriterion { name: redefine.criterion.clone(), known };
-                let criterion = criteria
-                    .iter()
-                    .find(|known| same_name(&known.name, &redefine.criterion))
-                    .ok_or(unknown)?;
+                let criterion = steering::find_criterion(criteria, &redefine.criterion)?;
                 let question = judging::infer_definition(
                     &self.panel,
                     &state.board(),

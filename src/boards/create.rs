@@ -78,27 +78,15 @@ impl NewBoard {
         labels: Option<Table>,
     ) -> Result<()> {
         let (records, scale) = (&self.records, &self.brief.scale);
-        self.comparisons.extend(
-            comparisons
-                .map(|table| files::comparisons_from(&table, records))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
-        self.ratings.extend(
-            ratings
-                .map(|table| files::ratings_from(&table, records, scale))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
-        self.labels.extend(
-            labels
-                .map(|table| files::labels_from(&table, records, scale))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
+        if let Some(table) = comparisons {
+            self.comparisons.extend(files::comparisons_from(&table, records)?);
+        }
+        if let Some(table) = ratings {
+            self.ratings.extend(files::ratings_from(&table, records, scale)?);
+        }
+        if let Some(table) = labels {
+            self.labels.extend(files::labels_from(&table, records, scale)?);
+        }
         Ok(())
     }
 
@@ -109,27 +97,15 @@ impl NewBoard {
         labels: Option<&Upload>,
     ) -> Result<()> {
         let (records, scale) = (&self.records, &self.brief.scale);
-        self.comparisons.extend(
-            comparisons
-                .map(|file| files::read_comparisons(file, records))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
-        self.ratings.extend(
-            ratings
-                .map(|file| files::read_ratings(file, records, scale))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
-        self.labels.extend(
-            labels
-                .map(|file| files::read_labels(file, records, scale))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
+        if let Some(file) = comparisons {
+            self.comparisons.extend(files::read_comparisons(file, records)?);
+        }
+        if let Some(file) = ratings {
+            self.ratings.extend(files::read_ratings(file, records, scale)?);
+        }
+        if let Some(file) = labels {
+            self.labels.extend(files::read_labels(file, records, scale)?);
+        }
         Ok(())
     }
 }

@@ -71,8 +71,8 @@ pub(super) struct Explainer<'a> {
     rules: Vec<RuleView>,
     ratings: HashMap<TextNo, Vec<&'a Rating>>,
     comparisons: HashMap<TextNo, Vec<&'a Comparison>>,
-    /// The first live record with each text.
-    first_rows: HashMap<TextNo, Row>,
+    /// By text number, the first live record with it.
+    first_rows: Vec<Option<Row>>,
 }
 
 impl Boards {
@@ -80,30 +80,31 @@ impl Boards {
         self.read_scored(actor, id, |board, outcome| {
             let row = find(board, record)?;
             let own = |text| Some(text) == board.records.get(row).text;
-            Ok(Explainer::new(board, outcome, own)?.explain(row))
+            Ok(Explainer::new(board, outcome, own, own)?.explain(row))
         })
     }
 }
 
 impl<'a> Explainer<'a> {
-    /// It knows the ratings and comparisons of only the texts that are `wanted`.
+    /// It knows the ratings of only the texts that are `rated`, and likewise the comparisons.
     pub fn new(
         board: &'a Board,
         outcome: &'a Outcome,
-        wanted: impl Fn(TextNo) -> bool,
+        rated: impl Fn(TextNo) -> bool,
+        compared: impl Fn(TextNo) -> bool,
     ) -> Result<Self> {
         let view = View::new(board, outcome);
         let ratings = board.evidence.ratings.iter().map(|rating| (rating.text, rating));
         let sides = board.evidence.comparisons.iter().flat_map(|it| [(it.a, it), (it.b, it)]);
-        let mut first_rows = HashMap::new();
+        let mut first_rows = vec![None; board.records.text_count()];
         for (row, record) in board.records.live() {
-            record.text.map(|text| first_rows.entry(text).or_insert(row));
+            record.text.map(|text| first_rows[text.index()].get_or_insert(row));
         }
         Ok(Self {
             assessor: Assessor::new(board, outcome)?,
             rules: super::rules::views(board.scale(), view.rules()),
-            ratings: ratings.filter(|&(text, _)| wanted(text)).into_group_map(),
-            comparisons: sides.filter(|&(text, _)| wanted(text)).into_group_map(),
+            ratings: ratings.filter(|&(text, _)| rated(text)).into_group_map(),
+            comparisons: sides.filter(|&(text, _)| compared(text)).into_group_map(),
             board,
             outcome,
             view,
@@ -157,7 +158,7 @@ impl<'a> Explainer<'a> {
                 true => (comparison.b, comparison.verdict),
                 false => (comparison.a, comparison.verdict.swapped()),
             };
-            let row = *self.first_rows.get(&other)?;
+            let row = (*self.first_rows.get(other.index())?)?;
             let Reasons { factors, summary } =
                 comparison.reasons.as_deref().cloned().unwrap_or_default();
             Some(Bout {

@@ -20,82 +20,57 @@ pub struct ExportFile {
 
 impl Boards {
     pub fn export(&self, actor: &Actor, id: &BoardId, format: Format) -> Result<ExportFile> {
-        if format == Format::Html {
-            return self.export_page(actor, id);
-        } else if format == Format::Rubric {
-            return self.export_rubric(actor, id, None);
+        match format {
+            Format::Html => self.export_page(actor, id),
+            Format::Rubric => self.export_rubric(actor, id, None),
+            _ => self.read(actor, id, |state| {
+                let (version, board, outcome) = self.at_version(state, None)?;
+                let files::Export { bytes, notes } = table(&board, &outcome, format)?;
+                let name = format!("scores-v{version}.{}", format.extension());
+                Ok(ExportFile { name, bytes, notes })
+            }),
         }
-        self.read(actor, id, |state| {
-            let (version, board, outcome) = self.at_version(state, None)?;
-            let (view, own, criteria) =
-                (View::new(&board, &outcome), board.records.columns(), &outcome.summary.criteria);
-            let (rules, ranks) =
-                (super::rules::views(board.scale(), view.rules()), ranks(&board, &outcome, &view));
-            let people = board
-                .labels
-                .by_record()
-                .flatten()
-                .map(|label| &label.by)
-                .unique_by(|person| &person.id)
-                .sorted()
-                .collect_vec();
-
-            let mut headers = own
-                .id
-                .is_none()
-                .then(|| "id".to_owned())
-                .into_iter()
-                .chain(own.names.iter().cloned())
-                .collect_vec();
-            headers.extend(EXPORT_COLUMNS.map(str::to_owned));
-            headers.extend(
-                criteria.iter().map(|criterion| format!("{CRITERION_PREFIX}{}", criterion.name)),
-            );
-            let assessor = super::Assessor::new(&board, &outcome)?;
-            headers.extend(assessor.iter().flat_map(|it| it.headers()));
-            headers.extend(people.iter().map(|person| format!("{LABEL_PREFIX}{}", person.name)));
-            let rows = board.records.live().map(|(row, record)| {
-                let result = scored(&board, &outcome, &view, row);
-                let label = |person: &&Person| {
-                    board
-                        .labels
-                        .of(row)
-                        .iter()
-                        .find(|label| label.by.id == person.id)
-                        .map(|label| board.scale().score(label.level))
-                };
-                let mut cells = own
-                    .id
-                    .is_none()
-                    .then(|| Cell::text(record.id.as_str()))
-                    .into_iter()
-                    .collect_vec();
-                cells.extend((0..own.names.len()).map(|column| Cell::text(record.cell(column))));
-                cells.extend([
-                    score(result.score.as_ref()),
-                    number(ranks[row.index()]),
-                    number(result.estimate),
-                    number(result.confidence),
-                ]);
-                cells.push(
-                    view.rule_of(row)
-                        .map_or(Cell::Empty, |index| Cell::text(rules[index].text.as_str())),
-                );
-                cells.extend(criteria.iter().map(|criterion| {
-                    number(view.value(&criterion.name, row).map(|it| criterion.kind.number(it)))
-                }));
-                cells.extend(assessor.iter().flat_map(|it| it.cells(row)).map(Cell::text));
-                cells.extend(people.iter().map(label).map(score));
-                cells
-            });
-            let files::Export { bytes, notes } = files::write_table(&headers, rows, format)?;
-            Ok(ExportFile {
-                name: format!("scores-v{version}.{}", format.extension()),
-                bytes,
-                notes,
-            })
-        })
     }
+}
+
+fn table(board: &Board, outcome: &Outcome, format: Format) -> Result<files::Export> {
+    let (view, own, criteria) =
+        (View::new(board, outcome), board.records.columns(), &outcome.summary.criteria);
+    let rules = super::rules::views(board.scale(), view.rules());
+    let ranks = ranks(board, outcome, &view);
+    let assessor = super::Assessor::new(board, outcome)?;
+    let people = board.labels.by_record().flatten().map(|label| &label.by);
+    let people = people.unique_by(|person| &person.id).sorted().collect_vec();
+
+    let mut headers = Vec::from_iter(own.id.is_none().then(|| "id".to_owned()));
+    headers.extend(own.names.iter().cloned());
+    headers.extend(EXPORT_COLUMNS.map(str::to_owned));
+    headers.extend(criteria.iter().map(|it| format!("{CRITERION_PREFIX}{}", it.name)));
+    headers.extend(assessor.iter().flat_map(|it| it.headers()));
+    headers.extend(people.iter().map(|person| format!("{LABEL_PREFIX}{}", person.name)));
+    let rows = board.records.live().map(|(row, record)| {
+        let result = scored(board, outcome, &view, row);
+        let value = |it: &Criterion| Some(it.kind.number(view.value(&it.name, row)?));
+        let label = |person: &&Person| {
+            let label = board.labels.of(row).iter().find(|label| label.by.id == person.id)?;
+            Some(board.scale().score(label.level))
+        };
+        let mut cells = Vec::with_capacity(headers.len());
+        cells.extend(own.id.is_none().then(|| Cell::text(record.id.as_str())));
+        cells.extend((0..own.names.len()).map(|column| Cell::text(record.cell(column))));
+        cells.extend([
+            score(result.score.as_ref()),
+            number(ranks[row.index()]),
+            number(result.estimate),
+            number(result.confidence),
+            view.rule_of(row).map_or(Cell::Empty, |index| Cell::text(rules[index].text.as_str())),
+        ]);
+        cells.extend(criteria.iter().map(value).map(number));
+        cells.extend(assessor.iter().flat_map(|it| it.cells(row)).map(Cell::text));
+        cells.extend(people.iter().map(label).map(score));
+        cells
+    });
+    Ok(files::write_table(&headers, rows, format)?)
 }
 
 /// By row: 1 for the highest in its group. Records that stand level share a rank.

@@ -131,16 +131,16 @@ impl Boards {
     }
 
     fn version_view(&self, state: &BoardState, number: VersionNo) -> Result<VersionView> {
-        let Version { plan, approved_by, at, .. } = self.stored_version(state, number)?;
+        let Version { plan, approved_by, at, outcome, .. } = self.stored_version(state, number)?;
         let steps = match plan {
             Some(plan) => self.stored_plan(state, plan)?.proposal.steps(),
             None => vec!["Scored".to_owned()],
         };
-        let labelled = state.board().labels.by_record().next().is_some();
-        let solved = labelled.then(|| self.at_version(state, Some(number))).transpose()?;
-        let agreement =
-            solved.and_then(|(_, board, outcome)| super::overview::agreement(&board, &outcome));
-        let rubric = state.board_under(self.solution_of(state, number)?.brief).brief.rubric;
+        let board = state.board_under(self.store.brief_of(&state.head.id, outcome)?);
+        let labelled = board.labels.by_record().next().is_some();
+        let solved = labelled.then(|| self.store.solution(state, outcome)).transpose()?;
+        let agreement = solved.and_then(|it| super::overview::agreement(&board, &it.outcome));
+        let rubric = board.brief.rubric;
         Ok(VersionView { rubric, number, plan, approved_by, at, steps, agreement })
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Boards, Error, Result};
 use crate::domain::*;
-use crate::steering::{Refusal, View};
+use crate::steering::{Refusal, View, find_criterion};
 
 const MAX_DEPTH: u32 = 12;
 
@@ -121,12 +121,10 @@ impl Boards {
     }
 
     pub fn criterion(&self, actor: &Actor, id: &BoardId, name: &str) -> Result<CriterionView> {
-        let criteria = self.criteria(actor, id)?;
-        let unknown = Refusal::UnknownCriterion {
-            name: name.to_owned(),
-            known: criteria.iter().map(|known| known.name.clone()).collect(),
-        };
-        Ok(criteria.into_iter().find(|known| same_name(&known.name, name)).ok_or(unknown)?)
+        self.read_scored(actor, id, |board, outcome| {
+            let criterion = find_criterion(&outcome.summary.criteria, name)?;
+            criterion_view(board.scale(), &View::new(board, outcome), criterion)
+        })
     }
 }
 

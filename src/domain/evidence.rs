@@ -1,9 +1,8 @@
 //! What judges said. Evidence only grows, and is paid for once.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -162,7 +161,7 @@ pub struct Evidence {
     pub inherited: bool,
     pub missing: SharedList<Missing>,
     pub closed_rounds: SharedList<String>,
-    values: HashMap<CriterionKey, Arc<Vec<Option<i32>>>>,
+    values: BTreeMap<CriterionKey, Arc<Vec<Option<i32>>>>,
 }
 
 impl Evidence {
@@ -191,7 +190,7 @@ impl Evidence {
         let mut facts = Vec::new();
         // A rubric's values follow from its findings, which are carried with its bundle.
         let measured = self.values.iter().filter(|(key, _)| !self.findings.decides(**key));
-        for (&criterion, values) in measured.sorted_by_key(|(key, _)| **key) {
+        for (&criterion, values) in measured {
             let known = values
                 .iter()
                 .enumerate()

@@ -65,10 +65,7 @@ impl Roster {
     }
 
     pub fn find(&self, name: &str) -> Result<&Criterion, Refusal> {
-        self.position(name).map(|at| &self.criteria[at]).ok_or_else(|| {
-            let known = self.criteria.iter().map(|criterion| criterion.name.clone()).collect();
-            Refusal::UnknownCriterion { name: name.to_owned(), known }
-        })
+        find_criterion(&self.criteria, name)
     }
 
     pub fn fit(&self, board: &Board) -> Fit {
@@ -165,6 +162,15 @@ impl<'a> Values<'a> {
     }
 }
 
+pub fn find_criterion<'a>(criteria: &'a [Criterion], name: &str) -> Result<&'a Criterion, Refusal> {
+    position(criteria, name).map(|at| &criteria[at]).ok_or_else(|| {
+        let known = criteria.iter().map(|criterion| criterion.name.clone()).collect();
+        Refusal::UnknownCriterion { name: name.to_owned(), known }
+    })
+}
+
 fn position(criteria: &[Criterion], name: &str) -> Option<usize> {
-    criteria.iter().position(|criterion| same_name(&criterion.name, name))
+    // An export asks this for every cell, and an exact name is far quicker to find.
+    let exact = criteria.iter().position(|criterion| criterion.name == name);
+    exact.or_else(|| criteria.iter().position(|criterion| same_name(&criterion.name, name)))
 }

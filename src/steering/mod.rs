@@ -21,6 +21,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use self::changes::{Cause, Change, diff};
+pub use self::criteria::find_criterion;
 use self::criteria::{Roster, Values};
 use self::limits::Scene;
 pub use self::note::{Note, Rebalance, needs_rebalance};

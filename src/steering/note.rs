@@ -3,7 +3,6 @@
 use std::fmt;
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::limits::{Limits, Scene};
 use super::{View, program};
@@ -15,8 +14,7 @@ const ONE_WAY: usize = 3;
 /// By what share of the records arrivals must worsen the distribution to call for a rebalance.
 const DRIFT: f64 = 0.05;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "note", rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Note {
     /// A later range left nothing of an earlier one for some records.
     Replaces {
@@ -132,21 +130,10 @@ impl fmt::Display for Note {
 }
 
 /// The steps that no longer hold once every record present is counted. `refit` mends them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rebalance {
     pub arrivals: usize,
     pub broken: Vec<StepNo>,
-}
-
-impl fmt::Display for Rebalance {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (broken, arrivals) = (self.broken.iter().format(" and action "), self.arrivals);
-        write!(
-            f,
-            "With {arrivals} more arrived, the scores no longer meet action {broken}. Refit to \
-             rebalance them."
-        )
-    }
 }
 
 pub fn needs_rebalance(board: &Board, outcome: &Outcome) -> Option<Rebalance> {

@@ -79,6 +79,10 @@ impl Store {
         Ok(Solution { number, brief, outcome: outcome.into(), fit: fit_number })
     }
 
+    pub fn brief_of(&self, id: &BoardId, outcome: OutcomeNo) -> Result<BriefNo> {
+        Ok(self.expect(&keys::outcomes(id).numbered(outcome.0))?.brief)
+    }
+
     pub(super) fn stage_outcome(
         &self,
         id: &BoardId,

@@ -9,7 +9,7 @@ pub struct Grounds {
     /// The actions that bind it, in words.
     actions: Vec<String>,
     ratings: Vec<RatingView>,
-    pub(super) comparisons: Vec<Bout>,
+    comparisons: Vec<Bout>,
     assessment: Option<Assessment>,
     jury: Option<Deliberation>,
 }

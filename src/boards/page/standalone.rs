@@ -33,14 +33,9 @@ impl Boards {
                 self.version_sheet(state, VersionNo(number), linked)
             };
             let (_, board, outcome) = self.at_version(state, None)?;
-            let explainer = Explainer::new(&board, &outcome, |_| true)?;
-            let grounds = |row| {
-                let mut grounds = Grounds::from(explainer.explain(row));
-                if count > MOST_WITH_COMPARISONS {
-                    grounds.comparisons = Vec::new();
-                }
-                Some(grounds)
-            };
+            let compared = |_| count <= MOST_WITH_COMPARISONS;
+            let explainer = Explainer::new(&board, &outcome, |_| true, compared)?;
+            let grounds = |row| Some(Grounds::from(explainer.explain(row)));
             let contents = Contents {
                 front: Front { plans: Vec::new(), ..self.front(state)? },
                 records: records(&state.records),
