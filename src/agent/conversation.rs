@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Decision};
 use super::setup::Draft;
-use super::typed::{self, Vocabulary};
+use super::typed;
 use super::upkeep::Upkeep;
 use super::{Addressee, MAX_MESSAGE_CHARS, Message, Reply, Topic, wording};
 use crate::boards::{Boards, Error, Memo, MemoBatch, Result, RubricSource};
@@ -51,6 +51,11 @@ impl Conversation {
         let LastWords(last_topic, clarifying, suggested) =
             boards.memo_on(stored.board.as_ref(), place)?.unwrap_or_default();
         Ok(Self { last_topic, clarifying, suggested, ..stored })
+    }
+
+    /// Makes it about a new board, all of whose notices are still to be told.
+    pub fn turn_to(&mut self, board: BoardId) {
+        (self.board, self.untold) = (Some(board), NoticeNo(0));
     }
 
     pub fn save(&self, batch: MemoBatch, place: &PlaceId) -> MemoBatch {
@@ -138,10 +143,7 @@ impl<'a> Turn<'a> {
             self.replies.extend(addressed.then(wording::welcome));
             return Ok(());
         };
-        let board = self.boards.snapshot(self.actor, &id)?;
-        let has_record = |id: &str| board.records.find(&id.into()).is_some();
-        let command =
-            typed::parse(&text, &Vocabulary { scale: board.scale(), has_record: &has_record });
+        let command = typed::parse_on(&self.boards.snapshot(self.actor, &id)?, &text);
         let clarifying = self.conversation.clarifying.take();
         match command {
             Some(Command::Decide(Decision::Yes)) if let Some(upkeep) = suggested => {

@@ -79,9 +79,7 @@ impl Turn<'_> {
             Ok(version) => {
                 self.catch_up()?;
                 if self.replies.is_empty() {
-                    self.say(Reply::text(format!(
-                        "Plan {plan} is already applied, as v{version}."
-                    )));
+                    self.say(wording::already_applied(plan, version));
                 }
                 Ok(())
             }
@@ -99,12 +97,9 @@ impl Turn<'_> {
         self.boards.cancel_job(self.actor, &overview.id, job)?;
         let cancelled = overview.jobs.iter().find(|view| view.job.number == job);
         match cancelled.map(|view| view.job.purpose) {
+            // The plan's rejection is told as news.
             Some(Purpose::Plan { .. }) => {}
-            Some(Purpose::Run { run }) => {
-                self.say(Reply::text(format!("Run {run} is cancelled. Say \"run\" for a new one.")))
-            }
-            _ => self
-                .say(Reply::text("Nothing more will be spent. Say \"start\" when you are ready.")),
+            purpose => self.say(wording::cancelled(purpose.and_then(|purpose| purpose.run()))),
         }
         Ok(())
     }

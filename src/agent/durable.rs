@@ -6,7 +6,7 @@
 use super::conversation::Turn;
 use super::{Agent, Message, Reply, wording};
 use crate::boards::{Fault, MemoBatch, Receipt, Result};
-use crate::domain::{Actor, BoardId, NoticeNo, PlaceId};
+use crate::domain::{Actor, BoardId, PlaceId};
 
 impl Agent {
     /// As [`Agent::hear`]. If a turn of this name changed a board and was then cut short, what
@@ -17,7 +17,7 @@ impl Agent {
         name: &str,
         keep: impl FnOnce(Option<&BoardId>, &[Reply]) -> MemoBatch,
     ) -> Result<()> {
-        let _floor = self.take_floor(&message.place).await;
+        let _floor = self.floors.take(message.place.clone()).await;
         let mut turn = self.turn(&message.actor, &message.place)?;
         match self.boards.receipt(name)? {
             Some(board) => turn.recover(board)?,
@@ -34,7 +34,7 @@ impl Agent {
         place: &PlaceId,
         keep: impl FnOnce(Option<&BoardId>, &[Reply]) -> MemoBatch,
     ) -> Result<Vec<Reply>> {
-        let _floor = self.take_floor(place).await;
+        let _floor = self.floors.take(place.clone()).await;
         self.close_keeping(self.turn(actor, place)?, place, keep)
     }
 }
@@ -56,11 +56,11 @@ impl Turn<'_> {
         let setting_up = self.conversation.board.is_none() || self.conversation.draft.is_some();
         if setting_up && self.conversation.board.as_ref() != Some(&board) {
             self.drop_draft()?;
-            (self.conversation.board, self.conversation.untold) = (Some(board), NoticeNo(0));
+            self.conversation.turn_to(board);
         }
         self.catch_up()?;
         if self.replies.is_empty() {
-            self.say(Reply::text("That is done. I was restarted before I could say so."));
+            self.say(wording::done_before_restart());
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::command::{Command, Request};
 use super::conversation::{Cue, Turn};
-use super::rubric::or_none_yet;
+use super::perform::or_none_yet;
 use super::tools::{self, Consultation, Step};
 use super::{Reply, Topic, wording};
 use crate::boards::{Error, Fault, Result, Revision, ScoresQuery};
@@ -37,19 +37,26 @@ impl Turn<'_> {
         let expected = addressed || clarifying.is_some();
         match self.converse(text, cue, clarifying.as_ref(), expected).await {
             Ok(None) => Ok(()),
-            Ok(Some(_)) | Err(_) if !expected => Ok(()),
             Ok(Some(words)) => {
-                self.conversation.clarifying =
-                    words.contains('?').then(|| (text.to_owned(), words.clone()));
-                self.say(Reply::text(words));
+                if expected {
+                    self.say_in_answer(text, words);
+                }
                 Ok(())
             }
+            Err(error) if !expected && error.classify().0 != Fault::Internal => Ok(()),
             Err(Error::Offline(_)) => {
                 self.say(wording::typed_commands_only());
                 Ok(())
             }
             Err(error) => Err(error),
         }
+    }
+
+    /// If the model's words ask a question, the next message is taken as its answer.
+    pub fn say_in_answer(&mut self, request: &str, words: String) {
+        self.conversation.clarifying =
+            words.contains('?').then(|| (request.to_owned(), words.clone()));
+        self.say(Reply::text(words));
     }
 
     /// Returns the model's words, if it answered in words.

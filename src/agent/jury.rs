@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conversation::Turn;
 use super::setup::says;
-use super::{Reply, wording};
+use super::wording;
 use crate::boards::{Error, JurySetup, Result, read_knowledge};
 use crate::domain::{Gate, Method, Passage, Preset, parse_number};
 use crate::files::Upload;
@@ -70,7 +70,7 @@ impl Turn<'_> {
         };
         // A later setting would make the board afresh, without them.
         self.drop_draft()?;
-        self.say(Reply::text(noted));
+        self.say(noted);
         Ok(true)
     }
 

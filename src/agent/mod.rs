@@ -8,6 +8,7 @@ mod conversation;
 mod decide;
 mod durable;
 pub mod evaluation;
+mod floors;
 mod interpret;
 mod jury;
 mod news;
@@ -22,11 +23,9 @@ mod typed;
 mod upkeep;
 pub mod wording;
 
-use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use parking_lot::Mutex;
-
+pub use floors::Floors;
 pub use reply::*;
 
 use crate::boards::{Boards, Error, MemoBatch, Result};
@@ -40,7 +39,7 @@ pub const MAX_MESSAGE_CHARS: usize = 8_000;
 pub struct Agent {
     boards: Boards,
     /// One message at a time in each place.
-    floors: Arc<Mutex<HashMap<PlaceId, Weak<tokio::sync::Mutex<()>>>>>,
+    floors: Arc<Floors<PlaceId>>,
 }
 
 impl Agent {
@@ -54,7 +53,7 @@ impl Agent {
 
     /// Answers one message. A refusal or a mistake in it is a reply, not an error.
     pub async fn hear(&self, message: Message) -> Result<Vec<Reply>> {
-        let _floor = self.take_floor(&message.place).await;
+        let _floor = self.floors.take(message.place.clone()).await;
         let mut turn = self.turn(&message.actor, &message.place)?;
         turn.respond(&message).await?;
         self.close(turn, &message.place)
@@ -62,13 +61,13 @@ impl Agent {
 
     /// What has happened on a place's board since it was last told.
     pub async fn news(&self, actor: &Actor, place: &PlaceId) -> Result<Vec<Reply>> {
-        let _floor = self.take_floor(place).await;
+        let _floor = self.floors.take(place.clone()).await;
         self.close(self.turn(actor, place)?, place)
     }
 
     /// Makes a place's conversation about a board, passing over what has happened on it so far.
     pub async fn join(&self, actor: &Actor, place: &PlaceId, board: &BoardId) -> Result<()> {
-        let _floor = self.take_floor(place).await;
+        let _floor = self.floors.take(place.clone()).await;
         let mut turn = self.turn(actor, place)?;
         turn.join(board)?;
         self.close(turn, place).map(drop)
@@ -81,7 +80,7 @@ impl Agent {
         place: &PlaceId,
         board: &BoardId,
     ) -> Result<Vec<Reply>> {
-        let _floor = self.take_floor(place).await;
+        let _floor = self.floors.take(place.clone()).await;
         let mut turn = self.turn(actor, place)?;
         turn.join(board)?;
         turn.introduce(board)?;
@@ -90,7 +89,7 @@ impl Agent {
 
     /// Ends a place's conversation. Its board stays.
     pub async fn leave(&self, actor: &Actor, place: &PlaceId) -> Result<()> {
-        let _floor = self.take_floor(place).await;
+        let _floor = self.floors.take(place.clone()).await;
         self.turn(actor, place)?.drop_draft()?;
         self.boards.save_memos(MemoBatch::default().remove::<Conversation>(place))
     }
@@ -100,11 +99,13 @@ impl Agent {
     }
 
     fn turn<'a>(&'a self, actor: &'a Actor, place: &PlaceId) -> Result<Turn<'a>> {
+        let mut turn = Turn::new(&self.boards, actor, Conversation::load(&self.boards, place)?);
         // A place whose board was erased is free for another.
-        let standing = |it: &Conversation| it.board.iter().all(|id| self.boards.exists(id));
-        let conversation =
-            Some(Conversation::load(&self.boards, place)?).filter(standing).unwrap_or_default();
-        Ok(Turn::new(&self.boards, actor, conversation))
+        if turn.conversation.board.as_ref().is_some_and(|id| !self.boards.exists(id)) {
+            turn.drop_draft()?;
+            turn.conversation = Conversation::default();
+        }
+        Ok(turn)
     }
 
     fn close(&self, turn: Turn, place: &PlaceId) -> Result<Vec<Reply>> {
@@ -127,16 +128,5 @@ impl Agent {
         }
         self.boards.save_memos(batch)?;
         Ok(turn.replies)
-    }
-
-    async fn take_floor(&self, place: &PlaceId) -> tokio::sync::OwnedMutexGuard<()> {
-        let floor = {
-            let mut floors = self.floors.lock();
-            floors.retain(|_, floor| floor.strong_count() > 0);
-            let floor = floors.get(place).and_then(Weak::upgrade).unwrap_or_default();
-            floors.insert(place.clone(), Arc::downgrade(&floor));
-            floor
-        };
-        floor.lock_owned().await
     }
 }

@@ -23,6 +23,7 @@ impl Turn<'_> {
 
     pub fn join(&mut self, id: &BoardId) -> Result<()> {
         if self.conversation.board.as_ref() != Some(id) {
+            self.drop_draft()?;
             self.conversation =
                 super::Conversation { board: Some(id.clone()), ..Default::default() };
         }

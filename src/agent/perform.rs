@@ -40,28 +40,19 @@ impl Turn<'_> {
                 return Ok(());
             }
             (Command::Settle { record, score }, _) => {
+                let reply = wording::label_settled(&record, &score);
                 boards.label(
                     actor,
                     id,
-                    vec![NewLabel {
-                        id: record.clone(),
-                        score: score.clone(),
-                        note: None,
-                        ruling: true,
-                    }],
+                    vec![NewLabel { id: record, score, note: None, ruling: true }],
                 )?;
-                self.say(Reply::text(format!("Settled: the label of #{record} is {score}.")));
+                self.say(reply);
                 return Ok(());
             }
             (Command::SetApprover { who, allowed }, _) => {
-                let is_token = who.as_str().starts_with("token:");
+                let reply = wording::approver_set(&who, allowed);
                 boards.set_approver(actor, id, who, allowed)?;
-                self.say(Reply::text(match (is_token, allowed) {
-                    (true, true) => "That token may now use this board, as far as its role allows.",
-                    (true, false) => "This board is no longer shared with that token.",
-                    (false, true) => "They may now approve plans here.",
-                    (false, false) => "They may no longer approve plans here.",
-                }));
+                self.say(reply);
                 return Ok(());
             }
             (Command::Upkeep(upkeep), _) => return self.upkeep(upkeep),
@@ -143,7 +134,7 @@ impl Turn<'_> {
             Request::ShowAgreement {} => wording::agreement(&boards.label_report(actor, id, None)?),
             Request::ShowJudges {} => wording::judges(&boards.overview(actor, id)?),
             Request::ShowJudgePrompt {} => wording::judge_prompt(&boards.judge_prompt(actor, id)?),
-            Request::ShowCost {} => wording::spent(&boards.overview(actor, id)?),
+            Request::ShowCost {} => wording::spent(boards.overview(actor, id)?.spent),
             Request::Export { format } => Reply {
                 export: Some(Attachment::scores(id.clone(), format.unwrap_or(Format::Csv))),
                 ..wording::export(&boards.label_report(actor, id, None)?)
@@ -170,9 +161,9 @@ impl Turn<'_> {
     /// Labelling a record from one's queue brings up the next.
     fn label(&self, record: RecordId, score: Score, note: Option<String>) -> Result<Reply> {
         let id = self.board()?;
-        let noted = format!("Noted: #{record} is a {score}.");
+        let noted = wording::label_noted(&record, &score);
         let due = self.boards.overview(self.actor, &id)?.jury.map(|it| it.labels_at_next_trial);
-        let queued = super::rubric::or_none_yet(self.boards.review(self.actor, &id, 1))?
+        let queued = or_none_yet(self.boards.review(self.actor, &id, 1))?
             .first()
             .is_some_and(|next| next.id == record);
         self.boards.label(
@@ -193,7 +184,7 @@ impl Turn<'_> {
         if queued {
             return self.next_to_review(Some(noted));
         }
-        Ok(Reply::text(format!("{noted} Labels change no score until \"calibrate\" is approved.")))
+        Ok(wording::label_changes_nothing(&noted))
     }
 
     fn next_to_review(&self, preface: Option<String>) -> Result<Reply> {
@@ -231,5 +222,13 @@ impl Turn<'_> {
                 "say which step should change and how, as in \"step 1: pin 12 {score}\""
             ))),
         }
+    }
+}
+
+/// Before a board's first scores, it has no criteria, rules or actions.
+pub fn or_none_yet<T>(found: Result<Vec<T>>) -> Result<Vec<T>> {
+    match found {
+        Err(Error::NotScored) => Ok(Vec::new()),
+        found => found,
     }
 }

@@ -101,13 +101,10 @@ impl Chart {
 
     pub fn png(&self) -> Result<Vec<u8>, ChartError> {
         match self {
-            Self::Scores { scale, before: None, counts } => {
-                report::distribution_chart("Records by score", scale, counts)
+            Self::Scores { scale, before, counts } => {
+                report::scores_chart(scale, before.as_deref(), counts)
             }
-            Self::Scores { scale, before: Some(before), counts } => {
-                report::change_chart("Records by score", scale, before, counts)
-            }
-            Self::Trend { rubric, points } => report::trend_chart(rubric, points, None),
+            Self::Trend { rubric, points } => report::trend_chart(rubric, points),
         }
     }
 }

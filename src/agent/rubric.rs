@@ -24,6 +24,7 @@ impl Turn<'_> {
             }
             return self.propose_rubric(RubricChange::Use(source)).await.map(|()| true);
         }
+        self.check_draft_is_theirs()?;
         self.conversation.rubric = Some(source);
         match self.conversation.draft.clone() {
             _ if !records.is_empty() => self.receive(&records, sentence).await?,
@@ -69,14 +70,6 @@ impl Turn<'_> {
             [a, b] if meant && a.is_table() != b.is_table() => Some(usize::from(a.is_table())),
             _ => None,
         })
-    }
-}
-
-/// Before a board's first scores, it has no criteria, rules or actions.
-pub fn or_none_yet<T>(found: Result<Vec<T>>) -> Result<Vec<T>> {
-    match found {
-        Err(Error::NotScored) => Ok(Vec::new()),
-        found => found,
     }
 }
 

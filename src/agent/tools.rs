@@ -1,5 +1,6 @@
 //! The model's tools, made from the same types as REST bodies and typed commands.
 
+use std::marker::PhantomData;
 use std::sync::{Arc, LazyLock};
 
 use schemars::JsonSchema;
@@ -44,57 +45,65 @@ pub enum Consultation {
     },
 }
 
-static ACTIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Action>("action"));
-static REQUESTS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Request>("request"));
-static UPKEEP: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Upkeep>("upkeep"));
-static CONSULTATIONS: LazyLock<Vec<Tool>> = LazyLock::new(|| variants::<Consultation>("consult"));
+/// A tool for each variant of an enum that is tagged by the field `tag`.
+pub struct Toolbox<T> {
+    tag: &'static str,
+    pub tools: Vec<Tool>,
+    calls: PhantomData<T>,
+}
+
+static ACTIONS: LazyLock<Toolbox<Action>> = LazyLock::new(|| Toolbox::new("action"));
+static REQUESTS: LazyLock<Toolbox<Request>> = LazyLock::new(|| Toolbox::new("request"));
+static UPKEEP: LazyLock<Toolbox<Upkeep>> = LazyLock::new(|| Toolbox::new("upkeep"));
+static CONSULTATIONS: LazyLock<Toolbox<Consultation>> = LazyLock::new(|| Toolbox::new("consult"));
 
 pub fn offered() -> Arc<[Tool]> {
-    for_people().chain(&*CONSULTATIONS).cloned().collect()
+    for_people().chain(&CONSULTATIONS.tools).cloned().collect()
 }
 
 /// The tools that change or show something.
 pub fn for_people() -> impl Iterator<Item = &'static Tool> {
-    ACTIONS.iter().chain(&*REQUESTS).chain(&*UPKEEP)
+    ACTIONS.tools.iter().chain(&REQUESTS.tools).chain(&UPKEEP.tools)
 }
 
 /// The error is worded for the model.
 pub fn read(call: &ToolCall) -> Result<Step, String> {
-    let among = |tools: &[Tool]| tools.iter().any(|tool| tool.name == call.name);
-    if among(&ACTIONS) {
-        tagged("action", call).map(Step::Act)
-    } else if among(&REQUESTS) {
-        tagged("request", call).map(Step::Show)
-    } else if among(&UPKEEP) {
-        tagged("upkeep", call).map(Step::Keep)
-    } else if among(&CONSULTATIONS) {
-        tagged("consult", call).map(Step::Consult)
-    } else {
-        Err(format!("there is no tool named {}", call.name))
+    let step = ACTIONS.read(call, Step::Act).or_else(|| REQUESTS.read(call, Step::Show));
+    let step = step.or_else(|| UPKEEP.read(call, Step::Keep));
+    step.or_else(|| CONSULTATIONS.read(call, Step::Consult)).ok_or_else(|| unknown(call))?
+}
+
+pub fn unknown(call: &ToolCall) -> String {
+    format!("there is no tool named {}", call.name)
+}
+
+impl<T: JsonSchema + DeserializeOwned> Toolbox<T> {
+    pub fn new(tag: &'static str) -> Self {
+        let tool = |variant: &Value| {
+            let mut parameters = variant.as_object()?.clone();
+            let name = parameters.get_mut("properties")?.as_object_mut()?.shift_remove(tag)?;
+            parameters.get_mut("required")?.as_array_mut()?.retain(|field| field != tag);
+            let description = parameters.shift_remove("description")?.as_str()?.to_owned();
+            Some(Tool {
+                name: name["enum"][0].as_str()?.to_owned(),
+                description,
+                parameters: Schema::new(parameters.into()),
+            })
+        };
+        let schema = Schema::of::<T>();
+        let variants = schema.value()["anyOf"].as_array().into_iter().flatten();
+        Self { tag, tools: variants.filter_map(tool).collect(), calls: PhantomData }
     }
-}
 
-/// One tool for each variant of an enum that is tagged by the field `tag`.
-pub fn variants<T: JsonSchema>(tag: &str) -> Vec<Tool> {
-    let tool = |variant: &Value| {
-        let mut parameters = variant.as_object()?.clone();
-        let name = parameters.get_mut("properties")?.as_object_mut()?.shift_remove(tag)?;
-        parameters.get_mut("required")?.as_array_mut()?.retain(|field| field != tag);
-        let description = parameters.shift_remove("description")?.as_str()?.to_owned();
-        Some(Tool {
-            name: name["enum"][0].as_str()?.to_owned(),
-            description,
-            parameters: Schema::new(parameters.into()),
+    /// `None` if the call is to none of these tools.
+    pub fn read<U>(&self, call: &ToolCall, wrap: fn(T) -> U) -> Option<Result<U, String>> {
+        self.tools.iter().any(|tool| tool.name == call.name).then(|| {
+            let mut fields =
+                call.arguments.as_object().ok_or("the arguments must be a JSON object")?.clone();
+            fields.insert(self.tag.to_owned(), call.name.clone().into());
+            serde_json::from_value(fields.into()).map(wrap).map_err(|error| error.to_string())
         })
-    };
-    Schema::of::<T>().value()["anyOf"].as_array().into_iter().flatten().filter_map(tool).collect()
-}
-
-pub fn tagged<T: DeserializeOwned>(tag: &str, call: &ToolCall) -> Result<T, String> {
-    let mut fields =
-        call.arguments.as_object().ok_or("the arguments must be a JSON object")?.clone();
-    fields.insert(tag.to_owned(), call.name.clone().into());
-    serde_json::from_value(fields.into()).map_err(|error| error.to_string())
+    }
 }
 
 #[cfg(test)]

@@ -39,7 +39,7 @@ pub enum Upkeep {
 }
 
 impl Upkeep {
-    /// Whether a bare yes is enough for it. Erasing takes its own words, or the button.
+    /// A bare yes is not enough for these. They take their own words, or the button.
     pub fn is_erasure(&self) -> bool {
         matches!(self, Self::Erase { .. } | Self::EraseBoard {})
     }
@@ -73,7 +73,7 @@ impl Turn<'_> {
             Upkeep::Unwatch { number } => {
                 let number = self.watch_meant(number)?;
                 boards.unwatch(actor, id, number)?;
-                Reply::text(format!("Watch {number} has ended."))
+                wording::unwatched(number)
             }
             Upkeep::ShowWatches {} => wording::watches(&boards.watches(actor, id)?),
             Upkeep::SetBudget { dollars, tokens } => {
@@ -117,7 +117,7 @@ impl Turn<'_> {
 
     /// `None` unless the job is on hold. It may be in the middle of another try.
     pub fn on_hold(&self, id: &BoardId, job: JobNo, cause: &str) -> Result<Option<Reply>> {
-        let jobs = self.boards.overview(self.actor, id)?.jobs;
+        let jobs = self.boards.jobs(self.actor, id)?;
         let held = jobs.iter().find_map(|view| view.job.hold.filter(|_| view.job.number == job));
         let waiting = self.boards.budget(self.actor, id)?.waiting;
         let reply = held.map(|hold| wording::on_hold(job, hold.until, cause, waiting));

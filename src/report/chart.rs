@@ -14,24 +14,6 @@ const COLUMNS_HEIGHT: i32 = 460;
 const MAX_ROWS: usize = 13;
 const NAME_ROOM: i32 = 400;
 
-pub fn distribution_chart(
-    title: &str,
-    scale: &Scale,
-    counts: &[usize],
-) -> Result<Vec<u8>, ChartError> {
-    bar_chart(title, scale, &[("", BLUE, counts)])
-}
-
-/// The distribution before and after a plan.
-pub fn change_chart(
-    title: &str,
-    scale: &Scale,
-    before: &[usize],
-    after: &[usize],
-) -> Result<Vec<u8>, ChartError> {
-    bar_chart(title, scale, &[("Before", GREY, before), ("After", BLUE, after)])
-}
-
 /// A name, a colour and a count for each level.
 type Series<'a> = (&'a str, RGBColor, &'a [usize]);
 
@@ -41,7 +23,16 @@ struct Bars<'a> {
     most: usize,
 }
 
-fn bar_chart(title: &str, scale: &Scale, series: &[Series]) -> Result<Vec<u8>, ChartError> {
+/// With `before`, it shows what a plan changes.
+pub fn scores_chart(
+    scale: &Scale,
+    before: Option<&[usize]>,
+    counts: &[usize],
+) -> Result<Vec<u8>, ChartError> {
+    let series: &[Series] = match before {
+        Some(before) => &[("Before", GREY, before), ("After", BLUE, counts)],
+        None => &[("", BLUE, counts)],
+    };
     let (names, numbered) =
         drawable_names(scale.levels().map(|level| scale.score(level).to_string()).collect());
     let most = series.iter().flat_map(|(_, _, counts)| counts.iter().copied()).max().unwrap_or(0);
@@ -52,7 +43,7 @@ fn bar_chart(title: &str, scale: &Scale, series: &[Series]) -> Result<Vec<u8>, C
         .map(|&(name, colour, _)| (name, colour))
         .collect_vec();
     let frame = Frame {
-        title,
+        title: "Records by score",
         key: &key,
         footnote: numbered.then_some("Scores are numbered from the lowest."),
     };
@@ -173,7 +164,7 @@ pub(super) mod tests {
 
     #[test]
     fn bars_are_in_proportion_to_their_counts() {
-        let png = distribution_chart("Scores", &"1-2".parse().unwrap(), &[10, 30]).unwrap();
+        let png = scores_chart(&"1-2".parse().unwrap(), None, &[10, 30]).unwrap();
         let (low, high): (Vec<(usize, usize)>, Vec<_>) =
             pixels_of(&png, BLUE).into_iter().partition(|(x, _)| *x < 450);
         assert!((high.len() as f64 / low.len() as f64 - 3.0).abs() < 0.1);
@@ -185,10 +176,10 @@ pub(super) mod tests {
         {
             let scale: Scale = scale.parse().unwrap();
             let blue = |after: &[usize]| {
-                pixels_of(&change_chart("", &scale, &[0, 100_000], after).unwrap(), BLUE).len()
+                pixels_of(&scores_chart(&scale, Some(&[0, 100_000]), after).unwrap(), BLUE).len()
             };
             assert!(blue(&[1]) > blue(&[]), "{scale}");
-            assert_eq!(pixels_of(&distribution_chart("", &scale, &[0, 0]).unwrap(), BLUE), []);
+            assert_eq!(pixels_of(&scores_chart(&scale, None, &[0, 0]).unwrap(), BLUE), []);
         }
     }
 }

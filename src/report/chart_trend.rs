@@ -9,7 +9,6 @@ use super::chart_canvas::{
 
 const HEIGHT: i32 = 500;
 const PALE_BLUE: RGBColor = RGBColor(178, 204, 240);
-const ORANGE: RGBColor = RGBColor(204, 102, 0);
 
 /// Rates and the interval's ends are shares from 0 to 1.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
@@ -21,16 +20,10 @@ pub struct TrendPoint {
 }
 
 /// Points run from the oldest. One whose rate is not a number leaves a gap.
-pub fn trend_chart(
-    title: &str,
-    points: &[TrendPoint],
-    target: Option<f64>,
-) -> Result<Vec<u8>, ChartError> {
+pub fn trend_chart(title: &str, points: &[TrendPoint]) -> Result<Vec<u8>, ChartError> {
     let (names, numbered) =
         drawable_names(points.iter().map(|point| point.label.clone()).collect());
-    let target_name = target.map(|target| format!("Target {}", percent(target)));
-    let mut key = vec![("Pass rate", BLUE), ("Interval", PALE_BLUE)];
-    key.extend(target_name.as_deref().map(|name| (name, ORANGE)));
+    let key = [("Pass rate", BLUE), ("Interval", PALE_BLUE)];
     let frame = Frame {
         title,
         key: &key,
@@ -52,11 +45,7 @@ pub fn trend_chart(
             let x = x_of(index);
             canvas.fill(x - radius..x + radius, y_of(point.high)..y_of(point.low), PALE_BLUE)?;
         }
-        if let Some(y) = target.map(y_of) {
-            for x in (left..WIDTH - MARGIN - 14).step_by(26) {
-                canvas.fill(x..x + 14, y - 2..y + 2, ORANGE)?;
-            }
-        }
+
         for (&(index, from), &(next, to)) in known.iter().tuple_windows() {
             if next == index + 1 {
                 canvas.line((x_of(index), y_of(from.rate)), (x_of(next), y_of(to.rate)), BLUE)?;
@@ -95,13 +84,13 @@ mod tests {
     fn a_higher_rate_stands_higher_and_a_missing_one_is_not_drawn() {
         let point =
             |rate: f64| TrendPoint { label: "run".into(), rate, low: rate - 0.1, high: rate + 0.1 };
-        let png = trend_chart("", &[point(0.2), point(f64::NAN), point(0.9)], None).unwrap();
+        let png = trend_chart("", &[point(0.2), point(f64::NAN), point(0.9)]).unwrap();
         let blue = pixels_of(&png, BLUE);
         let lowest = |across: std::ops::Range<usize>| {
             blue.iter().filter(|(x, _)| across.contains(x)).map(|(_, y)| *y).max()
         };
         assert_eq!(lowest(400..600), None);
         assert!(lowest(100..400).unwrap() > lowest(600..900).unwrap() + 200);
-        assert!(trend_chart("", &[], Some(0.8)).is_ok());
+        assert!(trend_chart("", &[]).is_ok());
     }
 }

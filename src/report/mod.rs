@@ -6,7 +6,7 @@ mod chart_trend;
 mod histogram;
 pub mod page;
 
-pub use chart::{change_chart, distribution_chart};
+pub use chart::scores_chart;
 pub use chart_canvas::ChartError;
 pub use chart_trend::{TrendPoint, trend_chart};
 pub use histogram::histogram;

@@ -176,3 +176,43 @@ async fn a_second_file_is_added_only_when_someone_says_to_add_it() {
     team.upload("ana", "Add these, please", "b.csv", file).await;
     assert_eq!(team.scores().len(), 9);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn only_whoever_sent_the_file_sets_its_board_up() {
+    let team = Team::new().await;
+    team.upload("ana", "score these for urgency", "tickets.csv", &tickets_csv(8)).await;
+    let aside = Message { addressee: Addressee::Unclear, ..message("ben", "back in 2-3 days") };
+    assert_eq!(team.send(aside).await, []);
+    assert_says(&team.say("ben", "1-5").await, &["Ask ana"]);
+    assert_says(&team.say("ana", "1-4").await, &["8 records", "Scale 1-4"]);
+
+    let theirs = team.upload("ben", "1-4 for urgency", "other.csv", &tickets_csv(9)).await;
+    assert_says(&theirs, &["Ask ana"]);
+    for text in ["rubric: Score 1 to 4 for length.", "scale 1-9"] {
+        assert_says(&team.say("ben", text).await, &["Ask ana"]);
+    }
+    assert_says(&team.say("ben", "cost").await, &["So far"]);
+    assert_says(&team.say("ana", "scale 1-5").await, &["8 records", "Scale 1-5", "Start?"]);
+    assert_says(&team.say("ana", "yes").await, &["Scored (v1)"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_button_means_its_own_record_whatever_the_id() {
+    for (id, cell) in [("a?id=5", "a?id=5"), ("7\" \"8", "\"7\"\" \"\"8\"")] {
+        let team = Team::new().await;
+        let file = format!("id,body\n7,The site is down\n8,A typo\n{cell},Search is slow\n");
+        team.upload("ana", "score these 1-4 for urgency", "tickets.csv", &file).await;
+        team.say("ana", "yes").await;
+        let (mut offer, mut said) = (team.send(message("ana", "review")).await, String::new());
+        while let Some(button) = offer[0].buttons.first().cloned() {
+            offer = team.send(message("ana", &button.command)).await;
+            said += &words(&offer);
+        }
+        assert_says(&said, &[&format!("Noted: #{id} is a 1")]);
+
+        team.model_will(Reply::tool("erase", json!({"records": [id]})));
+        let asked = team.send(message("ana", "forget the slow one")).await;
+        team.say("ana", &asked[0].buttons[0].command).await;
+        assert_eq!(team.scores().into_keys().collect::<Vec<_>>(), ["7", "8"]);
+    }
+}

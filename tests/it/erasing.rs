@@ -10,7 +10,7 @@ use weighin::files::Upload;
 
 use crate::support::fake_judge::{Asked, FakeJudge};
 use crate::support::fake_model::{Call, Reply};
-use crate::support::team::{PATIENCE, Team, assert_says, tickets_csv};
+use crate::support::team::{PATIENCE, Team, assert_says, member, tickets_csv};
 
 /// In the id, the text, a label's note and whatever a model says about the record.
 const SECRET: &str = "zebra";
@@ -169,4 +169,23 @@ async fn an_answer_that_comes_after_the_erasure_is_not_kept() {
     boards.wait_until_idle(actor, id).await.unwrap();
     assert!(boards.overview(actor, id).unwrap().jobs.is_empty());
     assert_eq!(traces(team).await, [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_upload_that_made_no_board_goes_when_its_conversation_moves_on() {
+    let team = Team::with_scored_tickets(3).await;
+    let (ana, board, file) = (Actor::operator(), team.board(), "id,body\n1,A zebra\n");
+    let place = member("ana").place.unwrap();
+    team.agent.leave(&ana, &place).await.unwrap();
+    assert_says(&team.upload("ana", "", "a.csv", file).await, &["What should I score"]);
+    team.agent.introduce(&ana, &place, &board).await.unwrap();
+    assert_eq!(stashes(team.folder.path()), [""; 0]);
+
+    team.agent.leave(&ana, &place).await.unwrap();
+    team.upload("ana", "score these 1-4 for urgency", "a.csv", &tickets_csv(3)).await;
+    let asked = team.upload("ana", "add these, by our rubric", "b.csv", file).await;
+    assert_says(&asked, &["Send the rubric"]);
+    team.boards().delete(&ana, &team.board()).unwrap();
+    team.agent.leave(&ana, &place).await.unwrap();
+    assert_eq!(stashes(team.folder.path()), [""; 0]);
 }

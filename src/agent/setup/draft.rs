@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::jury::JuryDraft;
 use crate::boards::{Error, Result, StashId};
-use crate::domain::{BoardId, Cap, Scale};
+use crate::domain::{BoardId, Cap, Person, Scale};
 use crate::files::ColumnChoice;
 
 /// Words that ask for scores without saying what of.
@@ -20,6 +20,8 @@ const BEFORE_SCALE: [&str; 7] =
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Draft {
+    /// Who began it, and will own the board.
+    pub(super) by: Option<Person>,
     pub(super) uploads: StashId,
     pub(super) task: Option<String>,
     pub(super) scale: Option<Scale>,

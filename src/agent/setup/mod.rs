@@ -6,9 +6,9 @@ mod opening;
 pub use draft::Draft;
 
 use super::conversation::Turn;
-use super::{Reply, wording};
-use crate::boards::{Error, NewBoard, Precedent, Result};
-use crate::domain::{Method, NoticeNo, Passage, checks_claims};
+use super::wording;
+use crate::boards::{Error, Outline, Result};
+use crate::domain::{Method, Passage};
 use crate::files::{self, ColumnChoice, Upload};
 use opening::Sentence;
 
@@ -33,6 +33,7 @@ impl Turn<'_> {
         if self.conversation.board.is_some() && self.conversation.draft.is_none() {
             return self.receive_on_board(uploads, text).await;
         }
+        self.check_draft_is_theirs()?;
         let mut draft = self.conversation.draft.clone().unwrap_or_default();
         let mut uploads = uploads.to_vec();
         match self.boards.stashed(&draft.uploads)?.first() {
@@ -66,13 +67,20 @@ impl Turn<'_> {
             }
             return Ok(empty);
         };
+        let no_board = self.conversation.board.is_none();
+        if text.eq_ignore_ascii_case("help") {
+            return Ok(false);
+        } else if let Err(refusal) = self.check_draft_is_theirs() {
+            let sets_up = no_board || draft.set(text).unwrap_or(true);
+            return if sets_up && addressed { Err(refusal) } else { Ok(sets_up) };
+        }
         let like = addressed.then(|| self.take_precedent(&mut Sentence::new(text)));
         if let Some(like) = like.transpose()?.flatten() {
             (draft.like, draft.task, draft.scale) = (Some(like), None, None);
         } else if text.trim_end_matches('.').eq_ignore_ascii_case("no rubric") {
             (draft.wants_rubric, self.conversation.rubric) = (false, None);
         } else if !draft.set(text)? {
-            if self.conversation.board.is_some() || text.eq_ignore_ascii_case("help") {
+            if !no_board {
                 return Ok(false);
             }
             let before = draft.clone();
@@ -85,6 +93,17 @@ impl Turn<'_> {
             // "read the brief first", said to a colleague, names no column.
             Err(Error::File(_)) if !addressed => Ok(true),
             advanced => advanced.map(|()| true),
+        }
+    }
+
+    /// Anyone else would take the board over, or put their file or rubric in it.
+    pub fn check_draft_is_theirs(&self) -> Result<()> {
+        match self.conversation.draft.as_ref().and_then(|draft| draft.by.as_ref()) {
+            Some(by) if by.id != self.actor.person.id => Err(Error::Conflict(format!(
+                "someone else's board is being set up here. Ask {}, or start a conversation of your own",
+                by.name
+            ))),
+            _ => Ok(()),
         }
     }
 
@@ -121,47 +140,40 @@ impl Turn<'_> {
         self.advance_with(draft, Vec::new()).await
     }
 
-    pub async fn advance_with(&mut self, draft: Draft, knowledge: Vec<Passage>) -> Result<()> {
+    /// Makes the board afresh from the draft, or asks for what it still lacks.
+    pub async fn advance_with(&mut self, mut draft: Draft, knowledge: Vec<Passage>) -> Result<()> {
+        self.check_draft_is_theirs()?;
+        draft.by = Some(self.actor.person.clone());
         self.conversation.draft.get_or_insert_with(|| draft.clone());
-        let uploads = self.boards.stashed(&draft.uploads)?;
-        let like =
-            draft.like.as_ref().map(|id| self.boards.precedent(self.actor, id)).transpose()?;
-        let preset = draft.jury.preset(draft.task.as_deref());
-        let task = preset.map(|preset| preset.to_string()).or(draft.task.clone());
-        let rubric = self.conversation.rubric.clone().filter(|_| !draft.jury.wanted);
-        let (method, scale) = (draft.jury.wanted.then_some(Method::Jury), draft.scale.clone());
-        let brief = Precedent::brief(like.as_ref(), rubric.as_ref(), method, task, scale);
-        let citations = brief.as_ref().is_some_and(|it| checks_claims(it.method, &it.task));
-        let columns = ColumnChoice { citations, ..draft.columns.clone() };
-        let intake = files::read_uploads(&uploads, &columns, None)?;
-        let found = intake.summary();
-        if draft.wants_rubric && !draft.jury.wanted && rubric.is_none() && like.is_none() {
-            self.say(wording::rubric_wanted(&found));
-        } else if let Some(mut brief) = brief {
-            brief.effort = draft.effort.or(brief.effort);
-            let mut new = NewBoard::new(files::name_of(&uploads), brief, intake)?;
-            new.daily_budget = draft.daily_budget;
-            like.map(|like| new.inherit(like)).transpose()?;
-            new.knowledge = self.knowledge_with(knowledge)?;
-            let jury = draft.jury.setup.clone();
-            self.boards.set_up_jury(self.actor, &mut new, jury, draft.like.as_ref())?;
-            let id = self
-                .boards
-                .create_in_place_of(
-                    self.actor,
-                    new,
-                    rubric,
-                    self.conversation.board.as_ref(),
-                    &draft.uploads,
-                )
-                .await?;
-            (self.conversation.board, self.conversation.untold) = (Some(id), NoticeNo(0));
+        let (boards, actor) = (self.boards, self.actor);
+        let uploads = boards.stashed(&draft.uploads)?;
+        let read = |columns: &_| Ok(files::read_uploads(&uploads, columns, None)?);
+        let found = || read(&draft.columns).map(|intake| intake.summary());
+        let (jury, preset) = (draft.jury.wanted, draft.jury.preset(draft.task.as_deref()));
+        let rubric = self.conversation.rubric.clone().filter(|_| !jury);
+        let outline = Outline {
+            name: files::name_of(&uploads),
+            task: preset.map(|preset| preset.to_string()).or(draft.task.clone()),
+            scale: draft.scale.clone(),
+            like: draft.like.clone(),
+            rubric: rubric.as_ref(),
+            method: jury.then_some(Method::Jury),
+            objective: None,
+            effort: draft.effort,
+            columns: draft.columns.clone(),
+            jury: draft.jury.setup.clone(),
+            knowledge: self.knowledge_with(knowledge)?,
+            daily_budget: draft.daily_budget,
+        };
+        if draft.wants_rubric && !jury && rubric.is_none() && draft.like.is_none() {
+            self.say(wording::rubric_wanted(&found()?));
+        } else if let Some(new) = boards.fill_in(actor, outline, read)? {
+            let old = self.conversation.board.as_ref();
+            let id = boards.create_in_place_of(actor, new, rubric, old, &draft.uploads).await?;
+            self.conversation.turn_to(id);
         } else {
-            self.say(wording::missing(
-                &found,
-                draft.task.is_some() || rubric.is_some(),
-                draft.scale.is_some(),
-            ));
+            let has_task = draft.task.is_some() || rubric.is_some();
+            self.say(wording::missing(&found()?, has_task, draft.scale.is_some()));
         }
         self.conversation.draft = Some(draft);
         Ok(())
@@ -170,8 +182,7 @@ impl Turn<'_> {
     async fn receive_on_board(&mut self, uploads: &[Upload], text: &str) -> Result<()> {
         let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
         if says(text, &["label"]) {
-            let count = boards.import_labels(actor, id, uploads)?;
-            self.say(Reply::text(format!("Noted {count} labels.")));
+            self.say(wording::imported(boards.import_labels(actor, id, uploads)?, "label"));
             self.say(wording::agreement(&boards.label_report(actor, id, None)?));
         } else if asks_to_add(text) || boards.snapshot(actor, id)?.records.live_count() == 0 {
             let added = boards.add_uploads(actor, id, uploads)?;

@@ -32,7 +32,7 @@ impl Turn<'_> {
     ) -> Result<Vec<ToolCall>> {
         let (boards, actor, id) = (self.boards, self.actor, &self.board()?);
         let board = boards.snapshot(actor, id)?;
-        let criteria = super::rubric::or_none_yet(boards.criteria(actor, id))?.into_iter();
+        let criteria = super::perform::or_none_yet(boards.criteria(actor, id))?.into_iter();
         let mut criteria =
             criteria.map(|it| Criterion::new(it.name, it.definition, it.kind)).collect_vec();
         let (prefix, examples) =

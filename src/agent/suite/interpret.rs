@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::{SuiteCommand, SuiteRequest};
 use crate::agent::conversation::{Cue, Turn};
-use crate::agent::tools::{tagged, variants};
-use crate::agent::{Message, Reply, wording};
-use crate::boards::{Error, Result, Revision};
+use crate::agent::tools::{self, Toolbox};
+use crate::agent::{Message, wording};
+use crate::boards::{Error, Fault, Result, Revision};
 use crate::domain::{PlanNo, RunNo, SuiteEdit};
 use crate::model::{Answer, Request, Tool, ToolCall, Want};
 
@@ -37,9 +37,9 @@ enum Call {
     Route(Route),
 }
 
-static TOOLS: LazyLock<[Vec<Tool>; 3]> = LazyLock::new(|| {
-    [variants::<SuiteEdit>("edit"), variants::<SuiteRequest>("request"), variants::<Route>("route")]
-});
+static EDITS: LazyLock<Toolbox<SuiteEdit>> = LazyLock::new(|| Toolbox::new("edit"));
+static REQUESTS: LazyLock<Toolbox<SuiteRequest>> = LazyLock::new(|| Toolbox::new("request"));
+static ROUTES: LazyLock<Toolbox<Route>> = LazyLock::new(|| Toolbox::new("route"));
 
 impl Turn<'_> {
     pub(super) async fn interpret_for_suite(
@@ -54,17 +54,15 @@ impl Turn<'_> {
         let request = self.suite_request(text, plan, clarifying.as_ref(), expected)?;
         let (words, calls) =
             match self.boards.consult(self.actor, &self.board()?, &request, read).await {
-                Err(_) if !expected => return Ok(()),
+                Err(error) if !expected && error.classify().0 != Fault::Internal => return Ok(()),
                 answer => answer?,
             };
         if calls.is_empty() && expected {
             // The embedded model's own words cannot be relied on.
-            let words = words.filter(|_| !self.boards.models().default().profile().embedded);
-            self.conversation.clarifying = words
-                .clone()
-                .filter(|words| words.contains('?'))
-                .map(|words| (text.to_owned(), words));
-            self.say(words.map_or_else(wording::suite_help, Reply::text));
+            match words.filter(|_| !self.boards.models().default().profile().embedded) {
+                Some(words) => self.say_in_answer(text, words),
+                None => self.say(wording::suite_help()),
+            }
         }
         let (mut edits, mut dropped) = (Vec::new(), None);
         for call in calls {
@@ -132,7 +130,8 @@ impl Turn<'_> {
         let shown = |tool: &&Tool| {
             examples.is_empty() || examples.iter().any(|it| it.tool.as_ref() == Some(&tool.name))
         };
-        let tools = TOOLS.iter().flatten().filter(shown).cloned().collect();
+        let tools = EDITS.tools.iter().chain(&REQUESTS.tools).chain(&ROUTES.tools);
+        let tools = tools.filter(shown).cloned().collect();
         let want = Want::Tools { tools, turns: Vec::new(), examples: examples.into() };
         Ok(Request { prefix: prefix.into(), body, want, max_tokens: ANSWER_TOKENS })
     }
@@ -141,14 +140,9 @@ impl Turn<'_> {
 /// The error is worded for the model, which is asked again.
 fn read(answer: &Answer) -> Result<(Option<String>, Vec<Call>), String> {
     let (words, calls) = crate::agent::interpret::read(answer)?;
-    let understand = |call: &ToolCall| match TOOLS
-        .iter()
-        .position(|tools| tools.iter().any(|tool| tool.name == call.name))
-    {
-        Some(0) => tagged("edit", call).map(Call::Edit),
-        Some(1) => tagged("request", call).map(Call::Show),
-        Some(_) => tagged("route", call).map(Call::Route),
-        None => Err(format!("there is no tool named {}", call.name)),
+    let understand = |call: &ToolCall| {
+        let known = EDITS.read(call, Call::Edit).or_else(|| REQUESTS.read(call, Call::Show));
+        known.or_else(|| ROUTES.read(call, Call::Route)).ok_or_else(|| tools::unknown(call))?
     };
     Ok((words, calls.iter().map(understand).try_collect()?))
 }

@@ -58,8 +58,7 @@ impl Turn<'_> {
             Some(typed::suite::Opening::Suite(target)) => {
                 let (documents, tables) = sorted(&message.uploads, "");
                 let id = self.boards.create_suite(self.actor, None, &target, &documents)?;
-                (self.conversation.board, self.conversation.untold) =
-                    (Some(id.clone()), NoticeNo(0));
+                self.conversation.turn_to(id.clone());
                 if !tables.is_empty() {
                     self.boards.propose_edits(self.actor, &id, &[], &tables, Vec::new())?;
                 }
@@ -186,10 +185,7 @@ impl Turn<'_> {
             SuiteRequest::ShowQuestions { page } => {
                 wording::questions(&suite.questions, page.unwrap_or(1))
             }
-            SuiteRequest::ShowCost {} => wording::spent(&crate::boards::Overview {
-                spent: suite.spent,
-                ..boards.overview(actor, id)?
-            }),
+            SuiteRequest::ShowCost {} => wording::spent(suite.spent),
             SuiteRequest::Probe { question } => wording::probe(
                 &suite.target,
                 &boards.probe_suite(actor, id, question.as_deref()).await?,

@@ -7,7 +7,7 @@ use std::mem::take;
 
 use crate::agent::command::{Command, Decision, Request};
 use crate::agent::conversation::{Conversation, Cue, Turn};
-use crate::agent::typed::{self, Vocabulary};
+use crate::agent::typed;
 use crate::agent::{Message, Reply, Topic, wording};
 use crate::boards::{Error, Result, RubricResult};
 use crate::domain::{BoardId, RunNo, same_name};
@@ -166,12 +166,10 @@ impl Turn<'_> {
     }
 
     fn typed_on(&self, board: &BoardId, text: &str) -> Result<Option<Command>> {
-        let board = match self.boards.snapshot(self.actor, board) {
-            Err(Error::NoBoard(_)) => return Ok(None),
-            board => board?,
-        };
-        let has_record = |id: &str| board.records.find(&id.into()).is_some();
-        Ok(typed::parse(text, &Vocabulary { scale: board.scale(), has_record: &has_record }))
+        match self.boards.snapshot(self.actor, board) {
+            Err(Error::NoBoard(_)) => Ok(None),
+            board => Ok(typed::parse_on(&board?, text)),
+        }
     }
 
     /// Empty before the first run.

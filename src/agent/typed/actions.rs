@@ -47,7 +47,7 @@ fn one(words: Words, known: &Vocabulary) -> Option<Action> {
         Some(Action::DropAction(DropAction { number: StepNo(rest.number()?) }))
     } else if let Some(rest) = words.after("task") {
         Some(Action::EditTask(EditTask {
-            task: Some(rest.skipping(":").text()?.to_owned()),
+            task: Some(rest.skipping(":").owned()?),
             ..EditTask::default()
         }))
     } else if let Some(rest) = words.after("scale") {
@@ -86,18 +86,18 @@ fn on_criterion(words: Words, known: &Vocabulary) -> Option<Action> {
             .and_then(|(name, range)| Some((name, range.strip_prefix("0-")?.parse().ok()?)));
         let (name, max) = graded.map_or((name, None), |(name, max)| (name, Some(max)));
         Some(Action::AddCriterion(AddCriterion {
-            name: name.text()?.to_owned(),
-            definition: definition.text()?.to_owned(),
+            name: name.owned()?,
+            definition: definition.owned()?,
             max,
         }))
     } else if let Some(rest) = words.after("remove criterion") {
-        Some(Action::RemoveCriterion(RemoveCriterion { criterion: rest.text()?.to_owned() }))
+        Some(Action::RemoveCriterion(RemoveCriterion { criterion: rest.owned()? }))
     } else if let Some(rest) = words.after("redefine") {
         redefine(rest, known).map(Action::RedefineCriterion)
     } else if let Some(rest) = words.after("correct") {
         let (record, rest) = rest.first()?;
         let (criterion, value) = rest.around("=")?;
-        let (record, criterion) = (known.id(record), criterion.text()?.to_owned());
+        let (record, criterion) = (known.id(record), criterion.owned()?);
         Some(Action::CorrectValue(CorrectValue {
             record,
             criterion,
@@ -106,10 +106,7 @@ fn on_criterion(words: Words, known: &Vocabulary) -> Option<Action> {
     } else {
         let (criterion, factor) = words.after("weigh")?.last()?;
         let factor = parse_number(factor.trim_matches(['x', '×']))?;
-        Some(Action::WeighCriterion(WeighCriterion {
-            criterion: criterion.text()?.to_owned(),
-            factor,
-        }))
+        Some(Action::WeighCriterion(WeighCriterion { criterion: criterion.owned()?, factor }))
     }
 }
 
@@ -122,17 +119,11 @@ fn chosen<'a>(
         return Some((Vec::new(), Some(condition::parse(condition)?), value.only()?));
     }
     let (ids, value) = words.last()?;
-    let ids = ids
-        .around("to|at|as|by|=")
-        .filter(|(_, after)| after.is_empty())
-        .map_or(ids, |(ids, _)| ids);
-    Some((known.ids(ids)?, None, value))
+    Some((known.ids(ids.before("to|at|as|by|=").unwrap_or(ids))?, None, value))
 }
 
 fn pin(words: Words, known: &Vocabulary) -> Option<Action> {
-    let flag =
-        |name| words.around(name).filter(|(_, after)| after.is_empty()).map(|(before, _)| before);
-    let (only, similar) = (flag("only"), flag("similar"));
+    let (only, similar) = (words.before("only"), words.before("similar"));
     let (records, condition, score) = chosen(only.or(similar).unwrap_or(words), known)?;
     let score = known.score(score)?;
     Some(Action::SetExample(SetExample {
@@ -191,8 +182,7 @@ fn quota(words: Words, known: &Vocabulary) -> Option<Action> {
 /// `NAME: DEFINITION`, or `NAME true for IDS false for IDS`.
 fn redefine(words: Words, known: &Vocabulary) -> Option<RedefineCriterion> {
     if let Some((name, definition)) = words.around(":") {
-        let (criterion, definition) =
-            (name.text()?.to_owned(), Some(definition.text()?.to_owned()));
+        let (criterion, definition) = (name.owned()?, Some(definition.owned()?));
         return Some(RedefineCriterion { criterion, definition, ..RedefineCriterion::default() });
     }
     let listed = |marker, other| match words.around(marker) {
@@ -200,7 +190,7 @@ fn redefine(words: Words, known: &Vocabulary) -> Option<RedefineCriterion> {
         None => Some(Vec::new()),
     };
     Some(RedefineCriterion {
-        criterion: words.around("true for|false for")?.0.text()?.to_owned(),
+        criterion: words.around("true for|false for")?.0.owned()?,
         definition: None,
         true_for: listed("true for", "false for")?,
         false_for: listed("false for", "true for")?,

@@ -9,10 +9,11 @@ mod words;
 
 use itertools::Itertools;
 use words::Words;
+pub use words::{as_word, quoted};
 
 use super::command::{Command, Decision, Request};
 use crate::boards::{Order, Replacement, Revision};
-use crate::domain::{Cap, JobNo, PlanNo, RecordId, Scale, Score, VersionNo, parse_number};
+use crate::domain::{Board, Cap, JobNo, PlanNo, RecordId, Scale, Score, VersionNo, parse_number};
 
 const YES: &str = "yes|y|ok|okay|yep|yes please|go|go ahead|do it|lgtm|confirm|👍|✅|:+1 \
     :|:thumbsup :|:white_check_mark :";
@@ -34,6 +35,11 @@ pub fn own_words(message: &str) -> String {
         .take_while(|line| !line.trim_start().starts_with(">>>"))
         .filter(|line| !line.trim_start().starts_with('>'));
     unquoted.map(str::trim).filter(|line| !line.is_empty()).join("\n")
+}
+
+pub fn parse_on(board: &Board, message: &str) -> Option<Command> {
+    let has_record = |id: &str| board.records.find(&id.into()).is_some();
+    parse(message, &Vocabulary { scale: board.scale(), has_record: &has_record })
 }
 
 pub fn parse(message: &str, known: &Vocabulary) -> Option<Command> {
@@ -77,10 +83,7 @@ fn decision(words: Words) -> Option<Decision> {
             None => Some(Decision::Start { job: job(rest)?, cap: None }),
         }
     } else if let Some(rest) = words.after("try") {
-        let count = rest
-            .around("first")
-            .filter(|(_, after)| after.is_empty())
-            .map_or(rest, |(count, _)| count);
+        let count = rest.before("first").unwrap_or(rest);
         Some(Decision::Try(count.optional_number()?.unwrap_or(TRIAL_RECORDS)))
     } else if let Some(rest) = words.after("cancel") {
         job(rest).map(Decision::Cancel)
@@ -126,7 +129,7 @@ fn request(words: Words, known: &Vocabulary) -> Option<Request> {
     } else if let Some(rest) = words.after("rule") {
         Some(Request::ShowRule { number: rest.number()? })
     } else if let Some(rest) = words.after("criterion") {
-        Some(Request::ShowCriteria { criterion: Some(rest.text()?.to_owned()) })
+        Some(Request::ShowCriteria { criterion: Some(rest.owned()?) })
     } else if let Some(rest) = words.after("describe|summary") {
         Some(Request::DescribeScores {
             score: if rest.is_empty() { None } else { Some(known.score(rest.text()?)?) },
@@ -153,7 +156,7 @@ fn request(words: Words, known: &Vocabulary) -> Option<Request> {
         Some(Request::Label {
             record: known.record(record)?,
             score: known.score(score)?,
-            note: note.skipping(":").text().map(str::to_owned),
+            note: note.skipping(":").owned(),
         })
     } else {
         listing(words, known)
@@ -190,12 +193,7 @@ fn revision(words: Words, known: &Vocabulary) -> Option<Command> {
     let (plan, words) = plan_named(words);
     let mut revision = Revision::default();
     if let Some(rest) = words.after("drop step|drop steps|remove step") {
-        revision.drop = rest
-            .list
-            .iter()
-            .filter(|word| !word.is("and"))
-            .map(|word| word.text.parse().ok())
-            .collect::<Option<_>>()?;
+        revision.drop = rest.items().map(|word| word.text.parse().ok()).collect::<Option<_>>()?;
     } else if let Some(rest) = words.after("step") {
         let (number, action) = rest.around(":")?;
         revision.replace.push(Replacement {
@@ -247,12 +245,8 @@ impl Vocabulary<'_> {
     }
 
     fn ids(&self, words: Words) -> Option<Vec<RecordId>> {
-        let ids: Vec<_> = words
-            .list
-            .iter()
-            .filter(|word| !word.is("and"))
-            .map(|word| self.record(word.text))
-            .collect::<Option<_>>()?;
+        let ids: Vec<_> =
+            words.items().map(|word| self.record(word.text)).collect::<Option<_>>()?;
         (!ids.is_empty()).then_some(ids)
     }
 }

@@ -26,26 +26,30 @@ pub fn parse(words: Words) -> Option<Request> {
 }
 
 fn edit(words: Words) -> Option<RubricEdit> {
-    let text = |words: Words| words.text().map(str::to_owned);
-    let (head, body) = words.around(":").map_or((words, None), |(head, body)| (head, text(body)));
+    let (head, body) = words.around(":").map_or((words, None), |(head, body)| (head, body.owned()));
     Some(if let Some(rest) = head.after("add") {
         let (name, to) = rest.around("to")?;
-        RubricEdit::AddItem { to: text(to)?, name: text(name)?, definition: body?, evidence: None }
+        RubricEdit::AddItem {
+            to: to.owned()?,
+            name: name.owned()?,
+            definition: body?,
+            evidence: None,
+        }
     } else if let Some(name) = head.after("change") {
-        RubricEdit::ChangeItem { name: text(name)?, definition: Some(body?), evidence: None }
+        RubricEdit::ChangeItem { name: name.owned()?, definition: Some(body?), evidence: None }
     } else if let Some((name, score)) = head.after("anchor").and_then(Words::last) {
-        RubricEdit::SetAnchor { name: text(name)?, score: score.into(), description: body? }
+        RubricEdit::SetAnchor { name: name.owned()?, score: score.into(), description: body? }
     } else if let Some((name, kind)) = words.after("evidence").and_then(Words::last) {
         let named = |it: &EvidenceType| it.to_string().eq_ignore_ascii_case(kind);
         let evidence = Some(EvidenceType::ALL.into_iter().find(named)?);
-        RubricEdit::ChangeItem { name: text(name)?, definition: None, evidence }
+        RubricEdit::ChangeItem { name: name.owned()?, definition: None, evidence }
     } else if let Some((name, weight)) = words.after("weigh").and_then(Words::last) {
-        RubricEdit::Weigh { name: text(name)?, weight: parse_number(weight)? }
+        RubricEdit::Weigh { name: name.owned()?, weight: parse_number(weight)? }
     } else if let Some((name, to)) = words.after("rename").and_then(|rest| rest.around("to")) {
-        RubricEdit::Rename { name: text(name)?, to: text(to)? }
+        RubricEdit::Rename { name: name.owned()?, to: to.owned()? }
     } else if let Some((min, max)) = words.after("quotes").and_then(|rest| rest.around("to")) {
         RubricEdit::SetQuotes { min_words: min.number()?, max_words: max.number()? }
     } else {
-        RubricEdit::Remove { name: text(words.after("remove")?)? }
+        RubricEdit::Remove { name: words.after("remove")?.owned()? }
     })
 }

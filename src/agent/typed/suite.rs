@@ -62,7 +62,7 @@ pub fn parse(message: &str, targets: &[TargetInfo]) -> Option<SuiteCommand> {
 }
 
 fn probe(words: Words) -> Option<SuiteRequest> {
-    Some(SuiteRequest::Probe { question: owned(words.after("probe")?.skipping(":")) })
+    Some(SuiteRequest::Probe { question: words.after("probe")?.skipping(":").owned() })
 }
 
 fn request(words: Words, targets: &[TargetInfo]) -> Option<SuiteRequest> {
@@ -122,25 +122,25 @@ fn export(words: Words) -> Option<SuiteRequest> {
 fn reworded_step(words: Words) -> Option<SuiteCommand> {
     let (plan, words) = super::plan_named(words);
     let (step, text) = words.after("step")?.around(":")?;
-    Some(SuiteCommand::RewordStep { plan, step: step.number()?, text: owned(text)? })
+    Some(SuiteCommand::RewordStep { plan, step: step.number()?, text: text.owned()? })
 }
 
 /// Edits that end in a person's own words, whose last mark is kept.
 fn worded_edit(words: Words) -> Option<SuiteEdit> {
     let (head, text) = words.around(":")?;
-    let text = owned(text)?;
+    let text = text.owned()?;
     if head.is("add question|ask") {
         Some(SuiteEdit::AddQuestion(NewQuestion { text, ..NewQuestion::default() }))
     } else if let Some(id) = head.after("reword") {
         Some(SuiteEdit::RewordQuestion { id: question(id.only()?), text })
     } else if let Some(title) = head.after("add persona") {
         Some(SuiteEdit::AddPersona(Persona {
-            title: owned(title)?,
+            title: title.owned()?,
             background: text,
             ..Persona::default()
         }))
     } else if let Some(name) = head.after("prompt for") {
-        Some(SuiteEdit::SetPrompt { rubric: owned(name)?, prompt: text })
+        Some(SuiteEdit::SetPrompt { rubric: name.owned()?, prompt: text })
     } else {
         Some(SuiteEdit::rubric(&format!("{}: {text}", head.after("add rubric")?.text()?)))
     }
@@ -152,13 +152,13 @@ fn edit(words: Words) -> Option<SuiteEdit> {
     } else if let Some(name) = words.after("add rubric") {
         Some(SuiteEdit::rubric(name.only()?))
     } else if let Some(name) = words.after("remove rubric") {
-        Some(SuiteEdit::RemoveRubric { name: owned(name)? })
+        Some(SuiteEdit::RemoveRubric { name: name.owned()? })
     } else if let Some(title) = words.after("remove persona") {
-        Some(SuiteEdit::RemovePersona { title: owned(title)? })
+        Some(SuiteEdit::RemovePersona { title: title.owned()? })
     } else if let Some(name) = words.after("remove document") {
-        Some(SuiteEdit::RemoveDocument { name: owned(name)? })
+        Some(SuiteEdit::RemoveDocument { name: name.owned()? })
     } else if let Some(ids) = words.after("remove questions|remove question") {
-        let ids = ids.list.iter().filter(|word| !word.is("and")).map(|word| word.text);
+        let ids = ids.items().map(|word| word.text);
         let is_id = |id: &str| id.contains(|c: char| c.is_ascii_digit());
         let ids: Vec<_> = ids.map(|id| is_id(id).then(|| question(id))).collect::<Option<_>>()?;
         (!ids.is_empty()).then_some(SuiteEdit::RemoveQuestions { ids })
@@ -170,7 +170,7 @@ fn edit(words: Words) -> Option<SuiteEdit> {
 /// `20 brief questions in English and Malay about refunds`.
 fn generation(words: Words) -> Option<SuiteEdit> {
     let (words, focus) =
-        words.around("about").map_or((words, None), |(before, focus)| (before, owned(focus)));
+        words.around("about").map_or((words, None), |(before, focus)| (before, focus.owned()));
     let counted = words.first().and_then(|(count, rest)| Some((Some(count.parse().ok()?), rest)));
     let (count, words) = counted.unwrap_or((None, words));
     let words = words.skipping("more");
@@ -202,10 +202,6 @@ fn generation(words: Words) -> Option<SuiteEdit> {
 /// Replies write ids as `#q3`, and people follow suit.
 fn question(id: &str) -> RecordId {
     id.trim_start_matches('#').into()
-}
-
-fn owned(words: Words) -> Option<String> {
-    words.text().map(str::to_owned)
 }
 
 #[cfg(test)]

@@ -32,7 +32,7 @@ pub fn parse(words: Words, known: &Vocabulary) -> Option<Command> {
 
 /// `$2`, `500000 tokens` or `$2 and 500000 tokens`, perhaps followed by `a day`.
 pub fn budget(words: Words) -> Option<Cap> {
-    let amounts = ending(words, DAILY).unwrap_or(words);
+    let amounts = words.before(DAILY).unwrap_or(words);
     amounts.parts("and").map(cap).try_fold(Cap::default(), |all, one| {
         Some(Cap { tokens: one?.tokens.or(all.tokens), dollars: one?.dollars.or(all.dollars) })
     })
@@ -40,12 +40,12 @@ pub fn budget(words: Words) -> Option<Cap> {
 
 fn watch(words: Words) -> Option<Upkeep> {
     let (words, mention) = match words.around("and mention|and ping|mention|ping") {
-        Some((before, mention)) => (before, Some(mention.text()?.to_owned())),
+        Some((before, mention)) => (before, Some(mention.owned()?)),
         // A platform writes a role as `<@&1>` or `<!subteam^S1>`.
         None => match words
             .split_where(|rest| ["@", "<@", "<!"].iter().any(|it| rest.starts_with(it)))
         {
-            Some((before, mention)) => (before, mention.text().map(str::to_owned)),
+            Some((before, mention)) => (before, mention.owned()),
             None => (words, None),
         },
     };
@@ -54,24 +54,19 @@ fn watch(words: Words) -> Option<Upkeep> {
 }
 
 fn erase(words: Words, known: &Vocabulary) -> Option<Command> {
-    let sure = ending(words, "for good");
+    let sure = words.before("for good");
     let what = sure.unwrap_or(words);
     let upkeep = if what.skipping("the|this").is("board") {
         Upkeep::EraseBoard {}
     } else {
         // An archived record is not in the vocabulary, and can still be erased.
-        let named = what.list.iter().filter(|word| !word.is("and"));
+
         let id = |word: &super::words::Word| match word.quoted || word.text.contains(['#', '.']) {
             true => Some(known.id(word.text)),
             false => known.record(word.text),
         };
-        let records: Vec<_> = named.map(id).collect::<Option<_>>()?;
+        let records: Vec<_> = what.items().map(id).collect::<Option<_>>()?;
         (!records.is_empty()).then_some(Upkeep::Erase { records })?
     };
     Some(if sure.is_some() { Command::Upkeep(upkeep) } else { Command::Suggest(upkeep) })
-}
-
-/// What comes before one of the phrases, if the words end with it.
-fn ending<'a>(words: Words<'a>, phrases: &str) -> Option<Words<'a>> {
-    words.around(phrases).filter(|(_, after)| after.is_empty()).map(|(before, _)| before)
 }

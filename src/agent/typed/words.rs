@@ -23,7 +23,9 @@ pub fn split(line: &str) -> Vec<Word<'_>> {
         start += skipped;
         let rest = &line[start..];
         let quoted = rest.strip_prefix(['"', '“']).and_then(|inner| {
-            let (close, mark) = inner.match_indices(['"', '”']).next()?;
+            // Curly quotes may hold straight ones.
+            let curly = inner.match_indices('”').next().filter(|_| rest.starts_with('“'));
+            let (close, mark) = curly.or_else(|| inner.match_indices(['"', '”']).next())?;
             Some((&inner[..close], rest.len() - inner.len() + close + mark.len()))
         });
         let (text, length) = quoted.unwrap_or_else(|| {
@@ -34,6 +36,20 @@ pub fn split(line: &str) -> Vec<Word<'_>> {
         start += length;
     }
     words
+}
+
+/// The text in quotes that make it one word.
+pub fn quoted(text: &str) -> String {
+    if text.contains('"') { format!("“{text}”") } else { format!("\"{text}\"") }
+}
+
+/// The text as one word, in quotes only if it needs them.
+pub fn as_word(text: &str) -> String {
+    if split(text).first().is_some_and(|word| word.text == text) {
+        text.to_owned()
+    } else {
+        quoted(text)
+    }
 }
 
 /// Operators, colons and semicolons are words of their own. A colon inside an id, as in `19:52`, is not.
@@ -94,6 +110,16 @@ impl<'a> Words<'a> {
         })
     }
 
+    /// What comes before one of the phrases, if the words end with it.
+    pub fn before(self, phrases: &str) -> Option<Self> {
+        self.around(phrases).filter(|(_, after)| after.is_empty()).map(|(before, _)| before)
+    }
+
+    /// The words of a list such as `1, 2 and 3`.
+    pub fn items(self) -> impl Iterator<Item = &'a Word<'a>> {
+        self.list.iter().filter(|word| !word.is("and"))
+    }
+
     /// Splits before the first word at which the rest of the line, as typed, passes a test.
     pub fn split_where(self, test: impl Fn(&str) -> bool) -> Option<(Self, Self)> {
         let at = self.list.iter().position(|word| test(&self.line[word.start..]))?;
@@ -128,6 +154,10 @@ impl<'a> Words<'a> {
     /// The words as they were typed.
     pub fn text(self) -> Option<&'a str> {
         self.only().or_else(|| Some(&self.line[self.list.first()?.start..self.list.last()?.end]))
+    }
+
+    pub fn owned(self) -> Option<String> {
+        self.text().map(str::to_owned)
     }
 
     fn with(self, list: &'a [Word<'a>]) -> Self {

@@ -6,87 +6,64 @@ use super::{count, percent, rule_lines, sentence};
 use crate::agent::typed::TRIAL_RECORDS;
 use crate::agent::{Chart, Reply, Topic};
 use crate::boards::{CriterionView, Overview, RuleView};
-use crate::domain::{Cost, Forecast, Job, JobState, Purpose, Trust};
+use crate::domain::{Cost, Forecast, Job, JobState, Purpose, RunNo, Trust};
 
 /// Past this, the embedded model is the wrong tool.
 const LONG_SECONDS: f64 = 600.0;
 
 pub fn job(board: &Overview, job: &Job) -> Reply {
-    let reply = Reply::default().about(Topic::Job(job.number));
-    let start = format!("start {}", job.number);
+    let ask = |text: String, yes: &str| {
+        Reply::text(text).about(Topic::Job(job.number)).button(yes, format!("start {}", job.number))
+    };
+    let ask_or_cancel =
+        |text| ask(text, "Start").button("Cancel", format!("cancel {}", job.number));
     let estimate = forecast(&job.forecast);
     match (&job.state, job.purpose) {
         (JobState::Running, _) => {
-            let progress = board
-                .jobs
-                .iter()
-                .find(|view| view.job.number == job.number)
-                .and_then(|view| view.progress.as_ref());
-            Reply::text(progress.map_or_else(
-                || "Starting.".to_owned(),
-                |at| format!("{}: {} of {}.", at.stage, at.done, at.total),
-            ))
+            let view = board.jobs.iter().find(|view| view.job.number == job.number);
+            Reply::text(match view.and_then(|view| view.progress.as_ref()) {
+                Some(at) => format!("{}: {} of {}.", at.stage, at.done, at.total),
+                None => "Starting.".to_owned(),
+            })
         }
         (JobState::Paused { cause }, _) => {
-            let text = format!(
-                "Paused. {} What was paid for is kept. Say \"resume\" to go on.",
-                sentence(cause)
-            );
-            Reply { text, ..reply }.button("Resume", start)
+            let cause = sentence(cause);
+            ask(
+                format!("Paused. {cause} What was paid for is kept. Say \"resume\" to go on."),
+                "Resume",
+            )
         }
-        (_, Purpose::Plan { plan }) => {
-            let text = format!(
-                "Plan {plan} needs the model before I can preview it. {estimate}\nGo ahead?"
-            );
-            Reply { text, ..reply }
-                .button("Start", start)
-                .button("Cancel", format!("cancel {}", job.number))
-        }
+        (_, Purpose::Plan { plan }) => ask_or_cancel(format!(
+            "Plan {plan} needs the model before I can preview it. {estimate}\nGo ahead?"
+        )),
         (_, Purpose::Audit) => {
-            Reply { text: format!("{}\nStart?", super::audit_estimate(&job.forecast)), ..reply }
-                .button("Start", start)
-                .button("Cancel", format!("cancel {}", job.number))
+            ask_or_cancel(format!("{}\nStart?", super::audit_estimate(&job.forecast)))
         }
         (_, Purpose::Run { run }) => {
             let stage = match job.forecast.staged {
                 true => "is ready, with the suite as it is now",
                 false => "has its answers, which are yet to be judged",
             };
-            Reply { text: format!("Run {run} {stage}. {estimate}\nStart?"), ..reply }
-                .button("Start", start)
-                .button("Cancel", format!("cancel {}", job.number))
+            ask_or_cancel(format!("Run {run} {stage}. {estimate}\nStart?"))
         }
-        (_, Purpose::Arrivals) => Reply {
-            text: format!("New records are waiting to be scored. {estimate}\nStart?"),
-            ..reply
+        (_, Purpose::Arrivals) => {
+            ask(format!("New records are waiting to be scored. {estimate}\nStart?"), "Start")
         }
-        .button("Start", start),
         _ if board.version.is_some() && board.judges.iter().any(|judge| judge.labels > 0) => {
-            Reply {
-                text: format!("The jury has more records to judge. {estimate}\nStart?"),
-                ..reply
-            }
-            .button("Start", start)
+            ask(format!("The jury has more records to judge. {estimate}\nStart?"), "Start")
         }
-        _ if board.version.is_some() => Reply {
-            text: format!("That was a trial. Scoring the rest: {estimate}\nStart, or steer first?"),
-            ..reply
-        }
-        .button("Start", start),
+        _ if board.version.is_some() => ask(
+            format!("That was a trial. Scoring the rest: {estimate}\nStart, or steer first?"),
+            "Start",
+        ),
         _ => {
+            let found = format!("{}\n{}", board.intake, self::estimate(board, job));
             // A jury starts with a sample anyway.
-            let triable = board.jury.is_none() && board.records > TRIAL_RECORDS as usize * 2;
-            let question = if triable {
-                format!("Start, or try {TRIAL_RECORDS} first?")
-            } else {
-                "Start?".to_owned()
-            };
-            let reply = Reply {
-                text: format!("{}\n{}\n{question}", board.intake, self::estimate(board, job)),
-                ..reply
+            if board.jury.is_some() || board.records <= TRIAL_RECORDS as usize * 2 {
+                return ask(format!("{found}\nStart?"), "Start");
             }
-            .button("Start", start);
-            if triable { reply.button(format!("Try {TRIAL_RECORDS} first"), "try") } else { reply }
+            ask(format!("{found}\nStart, or try {TRIAL_RECORDS} first?"), "Start")
+                .button(format!("Try {TRIAL_RECORDS} first"), "try")
         }
     }
 }
@@ -105,6 +82,13 @@ pub fn estimate(board: &Overview, job: &Job) -> String {
 
 pub fn started(job: &Job) -> Reply {
     Reply::text(format!("Started. It should take {}.", duration(job.forecast.seconds)))
+}
+
+pub fn cancelled(run: Option<RunNo>) -> Reply {
+    Reply::text(match run {
+        Some(run) => format!("Run {run} is cancelled. Say \"run\" for a new one."),
+        None => "Nothing more will be spent. Say \"start\" when you are ready.".to_owned(),
+    })
 }
 
 pub fn result(board: &Overview, criteria: &[CriterionView], rules: &[RuleView]) -> Reply {
@@ -192,13 +176,13 @@ pub fn cautions(board: &Overview) -> Vec<String> {
     lines
 }
 
-pub fn spent(board: &Overview) -> Reply {
-    let Cost { calls, dollars, .. } = board.spent;
+pub fn spent(cost: Cost) -> Reply {
+    let Cost { calls, dollars, .. } = cost;
     let price = dollars.map_or_else(String::new, |dollars| format!(", {}", money(dollars)));
     Reply::text(format!(
         "So far: {}, {}{price}.",
         count(calls, "call"),
-        count(board.spent.tokens(), "token")
+        count(cost.tokens(), "token")
     ))
 }
 

@@ -109,3 +109,7 @@ pub fn what_is_waiting(board: &Overview) -> Reply {
         Reply::lines(lines)
     }
 }
+
+pub fn done_before_restart() -> Reply {
+    Reply::text("That is done. I was restarted before I could say so.")
+}

@@ -40,8 +40,8 @@ pub fn jury_noted(noted: &str, jury: &JuryView) -> String {
     }
 }
 
-pub fn imported(number: usize, noun: &str) -> String {
-    format!("Noted {}.", count(number, noun))
+pub fn imported(number: usize, noun: &str) -> Reply {
+    Reply::text(format!("Noted {}.", count(number, noun)))
 }
 
 /// Adds a button where only people can take a jury board further.

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{EXCERPT_CHARS, count, percent, quote};
-use crate::agent::{Reply, Topic};
+use super::{EXCERPT_CHARS, count, kappa, percent, quote};
+use crate::agent::{Reply, Topic, typed};
 use crate::boards::{Agreement, LabelReport, ReviewItem};
-use crate::domain::Scale;
+use crate::domain::{RecordId, Scale, Score};
 
 const LISTED: usize = 5;
 /// A wider scale is labelled by typing.
@@ -19,7 +19,7 @@ pub fn agreement(report: &LabelReport) -> Reply {
     }
     let validated = if report.cross_validated { ", cross-validated" } else { "" };
     let figures = |agreement: &Agreement, kind: &str| {
-        let qwk = agreement.qwk.map_or_else(|| "undefined".to_owned(), |qwk| format!("{qwk:.2}"));
+        let qwk = kappa(agreement);
         let (version, labels, exact) =
             (report.version, count(agreement.count, kind), percent(agreement.exact));
         format!(
@@ -94,6 +94,18 @@ pub fn differing_labels(report: &LabelReport) -> Option<String> {
     })
 }
 
+pub fn label_noted(record: &RecordId, score: &Score) -> String {
+    format!("Noted: #{record} is a {score}.")
+}
+
+pub fn label_changes_nothing(noted: &str) -> Reply {
+    Reply::text(format!("{noted} Labels change no score until \"calibrate\" is approved."))
+}
+
+pub fn label_settled(record: &RecordId, score: &Score) -> Reply {
+    Reply::text(format!("Settled: the label of #{record} is {score}."))
+}
+
 /// It never shows the model's score, which would sway the label.
 pub fn review(preface: Option<String>, item: Option<&ReviewItem>, scale: &Scale) -> Reply {
     let Some(item) = item else {
@@ -104,11 +116,7 @@ pub fn review(preface: Option<String>, item: Option<&ReviewItem>, scale: &Scale)
             )
         };
     };
-    let command = if item.id.as_str().contains([' ', ',', ';']) {
-        format!("label \"{}\"", item.id)
-    } else {
-        format!("label {}", item.id)
-    };
+    let command = format!("label {}", typed::as_word(item.id.as_str()));
     let context = item.context.iter().map(|context| format!("For: {context}"));
     let ask = format!("Say \"{command} SCORE\", and a note if you like.");
     let lines = preface
@@ -123,6 +131,6 @@ pub fn review(preface: Option<String>, item: Option<&ReviewItem>, scale: &Scale)
     let scores =
         scale.levels().filter(|_| scale.width() <= MOST_BUTTONS).map(|level| scale.score(level));
     scores.fold(reply, |reply, score| {
-        reply.button(score.to_string(), format!("{command} \"{score}\""))
+        reply.button(score.to_string(), format!("{command} {}", typed::quoted(&score.to_string())))
     })
 }

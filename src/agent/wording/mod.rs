@@ -30,6 +30,7 @@ pub use suites::*;
 
 use itertools::Itertools;
 
+use crate::boards::Agreement;
 use crate::domain::Score;
 
 const EXCERPT_CHARS: usize = 60;
@@ -48,6 +49,10 @@ fn percent(share: f64) -> String {
 
 fn score(score: Option<&Score>) -> String {
     score.map_or_else(|| "none".to_owned(), Score::to_string)
+}
+
+fn kappa(agreement: &Agreement) -> String {
+    agreement.qwk.map_or_else(|| "undefined".to_owned(), |qwk| format!("{qwk:.2}"))
 }
 
 /// The start of a text, on one line, so that it cannot pass for a line of ours.

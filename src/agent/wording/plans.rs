@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{EXCERPT_CHARS, count, percent, quote, score, sentence};
 use crate::agent::{Chart, Reply, Topic};
 use crate::boards::{Cause, ChangeView, Effect, PlanView, is_visitor};
-use crate::domain::PlanStatus;
+use crate::domain::{ActorId, PlanNo, PlanStatus, VersionNo};
 
 pub fn plan(plan: &PlanView) -> Reply {
     let number = plan.number;
@@ -19,13 +19,9 @@ pub fn plan(plan: &PlanView) -> Reply {
     let whole = plan.rubric.iter().filter(|proposed| proposed.edits.is_empty());
     lines
         .extend(whole.filter_map(|it| it.bundle.open().ok()).flat_map(super::rubric::rubric_lines));
-    if let Some(effect) = &plan.effect {
-        lines.extend(effect_lines(effect, true));
-        lines.extend(plan.notes.iter().map(sentence));
-        lines.extend(agreement_change(effect));
-    } else {
-        lines.extend(plan.notes.iter().map(sentence));
-    }
+    lines.extend(plan.effect.iter().flat_map(|effect| effect_lines(effect, true)));
+    lines.extend(plan.notes.iter().map(sentence));
+    lines.extend(plan.effect.as_ref().and_then(agreement_change));
     lines.push(match &plan.status {
         PlanStatus::Gathering => "It has no preview until the model has been asked.".to_owned(),
         PlanStatus::Waiting if plan.stale => {
@@ -74,6 +70,19 @@ pub fn settled(plan: &PlanView) -> Reply {
         PlanStatus::Gathering | PlanStatus::Waiting => format!("Plan {number} is waiting."),
     };
     Reply { closes: Some(Topic::Plan(number)), ..Reply::text(text) }
+}
+
+pub fn already_applied(plan: PlanNo, version: VersionNo) -> Reply {
+    Reply::text(format!("Plan {plan} is already applied, as v{version}."))
+}
+
+pub fn approver_set(who: &ActorId, allowed: bool) -> Reply {
+    Reply::text(match (who.as_str().starts_with("token:"), allowed) {
+        (true, true) => "That token may now use this board, as far as its role allows.",
+        (true, false) => "This board is no longer shared with that token.",
+        (false, true) => "They may now approve plans here.",
+        (false, false) => "They may no longer approve plans here.",
+    })
 }
 
 pub(super) fn effect_lines(effect: &Effect, by_cause: bool) -> Vec<String> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::board::money;
 use super::{count, quote, score, sentence};
 use crate::agent::upkeep::Upkeep;
-use crate::agent::{Reply, Topic};
+use crate::agent::{Reply, Topic, typed};
 use crate::boards::{Budget, ENOUGH_TO_LEARN, Overview, StepView, Watching};
 use crate::domain::{Alert, Awaited, Cap, JobNo, RecordId, Records, StepNo, Watch, WatchNo};
 
@@ -66,6 +66,10 @@ pub fn withheld(alerts: &[Alert], more: usize, records: &Records) -> Option<Repl
     listed("Not scored, so please look yourself", alerts, more, records, |alert| {
         ("has no score".to_owned(), sentence(&alert.reason))
     })
+}
+
+pub fn unwatched(watch: WatchNo) -> Reply {
+    Reply::text(format!("Watch {watch} has ended."))
 }
 
 pub fn watch_ended(watch: WatchNo, cause: &str) -> Reply {
@@ -150,7 +154,7 @@ pub fn board_erased() -> Reply {
 
 /// Asks for the typed command that does it.
 pub fn confirm(upkeep: &Upkeep) -> Reply {
-    let ids = |records: &[RecordId]| records.iter().map(|id| format!("\"{id}\"")).join(" ");
+    let ids = |records: &[RecordId]| records.iter().map(|id| typed::quoted(id.as_str())).join(" ");
     let named = |records: &[RecordId]| records.iter().map(|id| format!("#{id}")).join(", ");
     let (question, command) = match upkeep {
         Upkeep::Watch { condition, mention } => {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{count, percent, quote, score};
+use super::{count, kappa, percent, quote, score};
 use crate::agent::Reply;
 use crate::boards::{
     Agreement, Assessment, Audit, Contrast, ItemAssessment, RubricView, Ungrounded,
@@ -168,8 +168,4 @@ fn figures(agreement: &Agreement) -> String {
         percent(agreement.exact),
         agreement.mae
     )
-}
-
-fn kappa(agreement: &Agreement) -> String {
-    agreement.qwk.map_or_else(|| "undefined".to_owned(), |qwk| format!("{qwk:.2}"))
 }
