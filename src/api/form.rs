@@ -1,18 +1,21 @@
-//! Bodies that come as JSON or as a multipart form with files.
+//! Bodies that come as JSON or as a multipart form with files, and what stands for a file in JSON.
 
 use aide::OperationInput;
 use aide::generate::GenContext;
 use aide::openapi::{Operation, ReferenceOr};
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header;
+use itertools::Itertools;
 use schemars::JsonSchema;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::extract::Body;
 use super::problem::{Problem, Result};
 use crate::boards::{self, Error};
-use crate::files::Upload;
+use crate::files::{Table, Upload};
 
 pub enum JsonOrForm<T> {
     Json(T),
@@ -22,10 +25,47 @@ pub enum JsonOrForm<T> {
 /// Each part's name, with its contents. A plain field is an upload named after itself.
 pub struct Form(Vec<(String, Upload)>);
 
+/// JSON objects, kept as typed so that a long numeric id loses no digit.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Rows(
+    #[schemars(with = "Vec<serde_json::Map<String, serde_json::Value>>")] Vec<Box<RawValue>>,
+);
+
+impl Rows {
+    pub fn table(&self, name: &str) -> boards::Result<Table> {
+        Ok(Table::from_json(name, &self.0)?)
+    }
+
+    pub fn given(&self, name: &str) -> boards::Result<Option<Table>> {
+        (!self.0.is_empty()).then(|| self.table(name)).transpose()
+    }
+}
+
+/// A document of a knowledge base, as plain text or Markdown.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TextDocument {
+    name: String,
+    text: String,
+}
+
+impl TextDocument {
+    pub fn upload(&self) -> Upload {
+        Upload::new(&self.name, self.text.as_str())
+    }
+}
+
 impl Form {
     /// Removes the parts with this name.
     pub fn take(&mut self, name: &str) -> Vec<Upload> {
         self.0.extract_if(.., |(part, _)| part == name).map(|(_, upload)| upload).collect()
+    }
+
+    /// As [`Form::take`], where there may be only one.
+    pub fn take_one(&mut self, name: &str) -> boards::Result<Option<Upload>> {
+        let one = self.take(name).into_iter().at_most_one();
+        one.map_err(|_| Error::Invalid(format!("`{name}` takes one file. Join them into one")))
     }
 
     /// Reads the parts that are left as the fields of `T`. A list of names may be typed as `a,b`.

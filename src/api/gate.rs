@@ -55,6 +55,7 @@ pub async fn pass(State(app): State<App>, mut request: Request, next: Next) -> R
     };
     let headers = response.headers_mut();
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
     headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     let (status, millis) = (response.status().as_u16(), began.elapsed().as_millis() as u64);
     *app.requests.lock().entry((route.to_owned(), status)).or_default() += 1;

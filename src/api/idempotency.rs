@@ -1,7 +1,5 @@
 //! `Idempotency-Key`: a POST that is sent again takes effect once, and gets its first reply.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use axum::body::{self, Body, Bytes};
@@ -16,6 +14,7 @@ use tokio::task::block_in_place;
 
 use super::App;
 use super::problem::{Problem, Result};
+use crate::agent::Floors;
 use crate::boards::{Earlier, Error, RequestKey};
 use crate::domain::{Actor, BoardId, Digest, PlanId};
 use crate::files::MAX_UPLOAD_BYTES;
@@ -27,7 +26,8 @@ const TIDY_EVERY: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 pub struct Keys {
-    in_use: Mutex<HashMap<RequestKey, Weak<tokio::sync::Mutex<()>>>>,
+    /// A repeat that comes while the first is running waits for its reply.
+    in_use: Floors<RequestKey>,
     tidied: Mutex<Option<Instant>>,
 }
 
@@ -52,7 +52,7 @@ pub async fn once(State(app): State<App>, request: Request, next: Next) -> Resul
     let body = body::to_bytes(body, MAX_UPLOAD_BYTES).await.map_err(|_| Problem::too_large())?;
     // A task of its own, so that it runs to its end and is recorded even if the caller hangs up.
     let task = tokio::spawn(async move {
-        let _turn = app.keys.turn(key).lock_owned().await;
+        let _turn = app.keys.in_use.take(key).await;
         if app.keys.is_time_to_tidy() {
             app.boards.drop_expired_attempts()?;
         }
@@ -137,15 +137,6 @@ fn board_of(path: &str, reply: &[u8]) -> Option<BoardId> {
 }
 
 impl Keys {
-    /// A repeat that comes while the first is running waits for its reply.
-    fn turn(&self, key: RequestKey) -> Arc<tokio::sync::Mutex<()>> {
-        let mut in_use = self.in_use.lock();
-        in_use.retain(|_, turn| turn.strong_count() > 0);
-        let turn = in_use.get(&key).and_then(Weak::upgrade).unwrap_or_default();
-        in_use.insert(key, Arc::downgrade(&turn));
-        turn
-    }
-
     fn is_time_to_tidy(&self) -> bool {
         let mut tidied = self.tidied.lock();
         tidied.take_if(|at| at.elapsed() > TIDY_EVERY);

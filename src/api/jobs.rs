@@ -57,7 +57,7 @@ async fn list(
     Path(path): Path<BoardPath>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Jobs>> {
-    let jobs = app.boards.overview(&actor, &path.id)?.jobs;
+    let jobs = app.boards.jobs(&actor, &path.id)?;
     let (jobs, next_cursor) = paging.by(jobs, |view| view.job.number.0)?;
     Ok(Json(Jobs { jobs, next_cursor }))
 }

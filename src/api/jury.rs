@@ -1,4 +1,4 @@
-//! A jury board's judges, and its knowledge base as JSON gives it.
+//! A jury board's judges, and ratings made elsewhere.
 
 use aide::axum::ApiRouter;
 use aide::axum::routing::{get_with, post_with};
@@ -16,14 +16,6 @@ use super::problem::Result;
 use crate::boards::JuryView;
 use crate::domain::JudgeStanding;
 use crate::files::Upload;
-
-/// A document of a knowledge base, as plain text or Markdown.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct KnownText {
-    name: String,
-    text: String,
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -81,10 +73,4 @@ async fn add_ratings(
         JsonOrForm::Form(mut form) => form.take("file"),
     };
     Ok(Json(Noted { noted: app.boards.import_ratings(&actor, &path.id, &uploads)? }))
-}
-
-impl KnownText {
-    pub fn upload(&self) -> Upload {
-        Upload::new(&self.name, self.text.as_str())
-    }
 }

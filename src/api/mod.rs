@@ -2,6 +2,7 @@
 
 mod attach;
 mod boards;
+mod create;
 mod document;
 mod download;
 mod events;
@@ -99,6 +100,7 @@ pub fn router(agent: Agent, settings: Settings) -> Router {
         .merge(boards::routes())
         .merge(jobs::routes())
         .merge(records::routes())
+        .merge(queue::routes())
         .merge(reading::routes())
         .merge(plans::routes())
         .merge(rubric::routes())

@@ -7,9 +7,9 @@ use aide::axum::routing::post_with;
 use axum::extract::{FromRequestParts, State};
 use axum::http::header;
 use axum::http::request::Parts;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Json, Router};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -48,8 +48,7 @@ pub fn routes() -> ApiRouter<App> {
         .route("/page/record", get(grounds))
         .route("/page/versions/{number}", get(version))
         .route("/page/plans/{number}", get(plan))
-        .route("/page/plans", post(propose))
-        .route_layer(middleware::map_response(keep_private));
+        .route("/page/plans", post(propose));
     ApiRouter::new()
         .api_route(
             "/v1/boards/{id}/links",
@@ -134,13 +133,4 @@ async fn propose(
     Body(gesture): Body<Gesture>,
 ) -> Result<Made<Proposed>> {
     Ok(Made::Created(Proposed { plan: app.boards.page_propose(&visit, gesture)? }))
-}
-
-async fn keep_private(response: Response) -> impl IntoResponse {
-    let headers = [
-        (header::CACHE_CONTROL, "no-store"),
-        (header::REFERRER_POLICY, "no-referrer"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    ];
-    (headers, response)
 }

@@ -29,8 +29,7 @@ impl Paging {
 
     /// The key of the first item asked for.
     pub fn start<K: FromStr>(&self) -> Result<Option<K>> {
-        let start = self.cursor.as_deref().map(str::parse).transpose();
-        start.map_err(|_| Error::Invalid("the cursor is not one that this server gave".to_owned()))
+        read_cursor(self.cursor.as_deref())
     }
 
     /// A page of a whole list, in the order of its keys.
@@ -61,4 +60,9 @@ impl Paging {
         let page = rest.by_ref().take(self.limit()).collect();
         (page, rest.next().map(|item| key(&item).to_string()))
     }
+}
+
+pub fn read_cursor<K: FromStr>(cursor: Option<&str>) -> Result<Option<K>> {
+    let key = cursor.map(str::parse).transpose();
+    key.map_err(|_| Error::Invalid("the cursor is not one that this server gave".to_owned()))
 }

@@ -9,13 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::App;
-use super::boards::Rows;
 use super::download::Download;
 use super::extract::{BoardPath, Body, Caller, Path, Query};
-use super::form::JsonOrForm;
+use super::form::{JsonOrForm, Rows};
+use super::paging::read_cursor;
 use super::problem::Result;
 use crate::agent::wording;
-use crate::boards::{self, Error, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
+use crate::boards::{self, Explanation, Order, ScoredRecord, ScoresPage, ScoresQuery};
 use crate::domain::{BoardId, Condition, RecordId, VersionNo};
 use crate::files::Format;
 
@@ -116,7 +116,6 @@ pub fn routes() -> ApiRouter<App> {
             "/v1/boards/{id}/erase",
             post_with(erase, |route| route.summary("Erase all that is stored about some records")),
         )
-        .merge(super::queue::routes())
         .api_route(
             "/v1/boards/{id}/export",
             get_with(export, |route| {
@@ -216,7 +215,6 @@ async fn export(
 
 impl Listing {
     fn query(self, condition: Option<Condition>) -> Result<ScoresQuery> {
-        let skip = self.cursor.map_or(Ok(0), |cursor| cursor.parse());
         Ok(ScoresQuery {
             order: self.order,
             score: self.score.as_deref().map(Into::into),
@@ -224,9 +222,7 @@ impl Listing {
             version: self.version,
             condition,
             records: Vec::new(),
-            skip: skip.map_err(|_| {
-                Error::Invalid("the cursor is not one that this server gave".to_owned())
-            })?,
+            skip: read_cursor(self.cursor.as_deref())?.unwrap_or(0),
             limit: Some(self.limit.unwrap_or(DEFAULT_LIMIT).max(1)),
         })
     }

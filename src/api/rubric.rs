@@ -103,7 +103,7 @@ async fn propose(
     let body = match body {
         JsonOrForm::Json(body) => body,
         JsonOrForm::Form(mut form) => {
-            let file = form.take("rubric").pop();
+            let file = form.take_one("rubric")?;
             let rubric = block_in_place(|| file.as_ref().map(RubricSource::read).transpose())?;
             ProposeRubric { rubric, ..form.parse()? }
         }

@@ -11,15 +11,15 @@ use super::App;
 use super::boards::newest_first;
 use super::download::Download;
 use super::extract::{BoardPath, Body, Caller, Made, Path, Query};
-use super::form::JsonOrForm;
+use super::form::{JsonOrForm, TextDocument};
 use super::paging::Paging;
 use super::plans::made;
 use super::problem::Result;
 use crate::boards::{
-    BoardSummary, Error, PlanView, Revision, RunComparison, RunView, Start, SuiteTable, SuiteView,
+    BoardSummary, PlanView, Revision, RunComparison, RunView, SuiteTable, SuiteView,
 };
 use crate::domain::*;
-use crate::files::{Format, Upload};
+use crate::files::Format;
 
 #[derive(Deserialize, JsonSchema)]
 struct TargetPath {
@@ -46,13 +46,6 @@ struct CreateSuite {
     name: Option<String>,
     #[serde(default)]
     knowledge: Vec<TextDocument>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct TextDocument {
-    name: String,
-    text: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -200,7 +193,7 @@ async fn create(
         JsonOrForm::Json(new) => (Vec::new(), new),
         JsonOrForm::Form(mut form) => (form.take("knowledge"), form.parse()?),
     };
-    documents.extend(new.knowledge.into_iter().map(TextDocument::upload));
+    documents.extend(new.knowledge.iter().map(TextDocument::upload));
     let id = app.boards.create_suite(&actor, new.name.as_deref(), &new.target, &documents)?;
     Ok(Made::Created(app.boards.suite(&actor, &id)?))
 }
@@ -225,7 +218,7 @@ async fn propose(
             (form.take("knowledge"), form.take("questions"), form.parse()?)
         }
     };
-    documents.extend(body.knowledge.into_iter().map(TextDocument::upload));
+    documents.extend(body.knowledge.iter().map(TextDocument::upload));
     let number = app.boards.propose_edits(&actor, &id, &documents, &tables, body.edits)?;
     made(&app, &actor, &id, number).await
 }
@@ -257,14 +250,11 @@ async fn propose_run(
     Path(BoardPath { id }): Path<BoardPath>,
     Body(ProposeRun { target, start }): Body<ProposeRun>,
 ) -> Result<Made<RunView>> {
-    if start && actor.role < Role::Approve {
-        return Err(Error::Forbidden(Role::Approve).into());
-    }
-    let number = Some(boards.propose_run(&actor, &id, target.as_deref())?);
-    let run = boards.suite_run(&actor, &id, number)?;
-    let Some(job) = run.job.as_ref().filter(|_| start) else { return Ok(Made::Accepted(run)) };
-    boards.start_job(&actor, &id, job.number, Start::UNATTENDED)?;
-    Ok(Made::Created(boards.suite_run(&actor, &id, number)?))
+    let view = |number| boards.suite_run(&actor, &id, Some(number));
+    Ok(match start {
+        true => Made::Created(view(boards.start_run(&actor, &id, target.as_deref())?)?),
+        false => Made::Accepted(view(boards.propose_run(&actor, &id, target.as_deref())?)?),
+    })
 }
 
 async fn run(
@@ -295,10 +285,4 @@ async fn export(
 ) -> Result<Download> {
     let (table, format) = (table.unwrap_or(SuiteTable::Replies), format.unwrap_or(Format::Csv));
     Ok(Download(app.boards.export_suite(&actor, &id, table, run, format)?))
-}
-
-impl TextDocument {
-    fn upload(self) -> Upload {
-        Upload::new(self.name, self.text)
-    }
 }

@@ -96,3 +96,17 @@ async fn a_token_is_made_on_the_first_start() {
     assert_eq!(owner.get("/v1/boards").await["boards"], json!([]));
     assert_eq!(server.rest.call(Method::GET, "/v1/boards", None).await.0, 401);
 }
+
+#[tokio::test]
+async fn a_second_file_for_a_field_that_takes_one_is_refused_and_not_dropped() {
+    let weighin = Binary::offline();
+    let server = weighin.serve().await;
+    let file = |text: &str| Part::text(text.to_owned()).file_name("a.csv");
+    let form = Form::new().text("task", "urgency").text("scale", "1-4").text("offline", "true");
+    let form = form
+        .part("file", file(&tickets_csv(2)))
+        .part("ratings", file("id,judge,score\n1,a,1\n"))
+        .part("ratings", file("id,judge,score\n2,a,4\n"));
+    let reply = server.rest.request(Method::POST, "/v1/boards").multipart(form).send().await;
+    assert_says(&reply.unwrap().text().await.unwrap(), &["`ratings` takes one file"]);
+}

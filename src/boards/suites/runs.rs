@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::SuiteNeeds;
 use crate::boards::create::new_id;
 use crate::boards::slots::version;
-use crate::boards::{Boards, Error, NewBoard, Result};
+use crate::boards::{Boards, Error, NewBoard, Result, Start};
 use crate::domain::*;
 use crate::files::{Intake, QUESTION_COLUMNS};
 use crate::store::{BoardKind, BoardState};
@@ -56,6 +56,16 @@ impl Boards {
             self.add_job(transaction, Purpose::Run { run: number }, forecast);
             Ok(number)
         })
+    }
+
+    /// Proposes a run, and says yes to each of its estimates.
+    pub fn start_run(&self, actor: &Actor, id: &BoardId, target: Option<&str>) -> Result<RunNo> {
+        self.permitted(actor, id, Role::Approve)?;
+        let number = self.propose_run(actor, id, target)?;
+        if let Some(job) = self.suite_run(actor, id, Some(number))?.job {
+            self.start_job(actor, id, job.number, Start::UNATTENDED)?;
+        }
+        Ok(number)
     }
 
     pub(in crate::boards) fn run_needs(
