@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Config;
 use super::client::{self, Client};
-use super::score::Standing;
+use super::jobs::Standing;
 use super::terminal::{self, note};
 use crate::domain::{JobState, Purpose, RecordId, Score};
 
@@ -67,6 +67,7 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     for job in jobs {
         let cause = match job.state {
             JobState::Running => continue,
+            _ if job.purpose == Purpose::Audit => continue,
             _ if matches!(job.purpose, Purpose::Plan { .. }) => {
                 note(format_args!("A plan is waiting: weighin chat --board {id}"));
                 continue;

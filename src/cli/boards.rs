@@ -1,23 +1,17 @@
 //! `weighin boards`, `export` and `erase`.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, bail};
 use clap::Args;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use reqwest::{Method, Response, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Config;
 use super::client::{self, Client};
-use super::score::Standing;
-use super::terminal::{self, note};
-use crate::agent::Attachment;
-use crate::api::NOTE_HEADER;
+use super::download::{Destination, Download};
+use super::jobs::Standing;
+use super::terminal::{self, local_time, note};
 use crate::domain::{BoardId, VersionNo};
-use crate::files::Format;
 
 #[derive(Args)]
 pub struct List {
@@ -35,16 +29,6 @@ pub struct Export {
 }
 
 #[derive(Args)]
-pub struct Destination {
-    /// The file to write: .csv, .tsv, .xlsx, .json, .jsonl or a board's .html [default: standard output]
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-    /// What to print on standard output: one of those, or a board's rubric
-    #[arg(long, default_value = "csv", conflicts_with = "out")]
-    format: Format,
-}
-
-#[derive(Args)]
 pub struct Erase {
     /// The board's id
     board: String,
@@ -54,11 +38,6 @@ pub struct Erase {
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
-}
-
-pub struct Download {
-    pub name: String,
-    bytes: Vec<u8>,
 }
 
 #[derive(Deserialize)]
@@ -92,22 +71,8 @@ pub async fn list(config: &Config, options: List) -> anyhow::Result<()> {
 
 pub async fn export(config: &Config, options: Export) -> anyhow::Result<()> {
     let client = Client::connect(config)?;
-    let id = options.board.map(BoardId::from).or(latest(&client).await?);
-    let id = id.context("there are no boards yet")?;
+    let id = named_or_latest(&client, options.board).await?;
     options.to.write(&Download::of_scores(&client, id, options.to.format()?).await?)
-}
-
-impl Destination {
-    pub fn format(&self) -> anyhow::Result<Format> {
-        self.out.as_deref().map_or(Ok(self.format), writable_format)
-    }
-
-    pub fn write(&self, file: &Download) -> anyhow::Result<()> {
-        match &self.out {
-            Some(path) => file.save(path),
-            None => terminal::say_bytes(&file.bytes),
-        }
-    }
 }
 
 pub async fn erase(config: &Config, options: Erase) -> anyhow::Result<()> {
@@ -118,7 +83,7 @@ pub async fn erase(config: &Config, options: Erase) -> anyhow::Result<()> {
         "" => format!("Erase {name}, with its records, evidence and history?"),
         records => format!("Erase {records} from {name}, with the evidence and labels?"),
     };
-    if !options.yes && !terminal::confirmed(question)? {
+    if !terminal::confirmed(options.yes, question)? {
         bail!("nothing was erased. Pass --yes to erase it");
     }
     if records.is_empty() {
@@ -131,59 +96,14 @@ pub async fn erase(config: &Config, options: Erase) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub async fn named_or_latest(client: &Client, named: Option<String>) -> anyhow::Result<BoardId> {
+    match named {
+        Some(id) => Ok(id.into()),
+        None => latest(client).await?.context("there are no boards yet"),
+    }
+}
+
 pub async fn latest(client: &Client) -> anyhow::Result<Option<BoardId>> {
     let page: Value = client.get("/v1/boards?limit=1").await?;
     Ok(page["boards"][0]["id"].as_str().map(BoardId::from))
-}
-
-impl Download {
-    pub async fn of_scores(
-        client: &Client,
-        board: BoardId,
-        format: Format,
-    ) -> anyhow::Result<Self> {
-        let path = client::path(&[&"boards", &board, &"export"]);
-        let request = client.request(Method::GET, &path).query(&[("format", format)]);
-        Self::read(client.send(request).await?).await
-    }
-
-    pub async fn of(client: &Client, attachment: &Attachment) -> anyhow::Result<Self> {
-        Self::read(
-            client.send(client.request(Method::POST, "/v1/attachments").json(attachment)).await?,
-        )
-        .await
-    }
-
-    /// Shows the notes that came with the file.
-    pub async fn read(response: Response) -> anyhow::Result<Self> {
-        let notes = response.headers().get_all(NOTE_HEADER).iter();
-        notes.map(|text| String::from_utf8_lossy(text.as_bytes())).for_each(note);
-        let disposition = response.headers().get(header::CONTENT_DISPOSITION);
-        let name = disposition.and_then(|value| value.to_str().ok()?.split('"').nth(1));
-        let name = name.context("the reply is not a file")?.to_owned();
-        Ok(Self { name, bytes: response.bytes().await?.into() })
-    }
-
-    pub fn save(&self, path: &Path) -> anyhow::Result<()> {
-        std::fs::write(path, &self.bytes)
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        note(format_args!("Wrote {}.", path.display()));
-        Ok(())
-    }
-}
-
-/// Checked before anything is spent.
-pub fn writable_format(path: &Path) -> anyhow::Result<Format> {
-    if let Some(folder) =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
-    {
-        bail!("cannot write {}: there is no folder {}", path.display(), folder.display());
-    } else if path.is_dir() {
-        bail!("cannot write {}: it is a folder", path.display());
-    }
-    Ok(Format::of_path(path)?)
-}
-
-pub fn local_time(time: Timestamp) -> String {
-    time.to_zoned(TimeZone::system()).strftime("%F %R").to_string()
 }

@@ -14,9 +14,10 @@ use tokio::task::block_in_place;
 
 use super::Config;
 use super::board_options::BoardOptions;
-use super::boards::{Download, latest};
+use super::boards::latest;
 use super::client::{self, Client};
-use super::score::Standing;
+use super::download::Download;
+use super::jobs::Standing;
 use super::terminal::{self, note, say};
 use crate::agent::Reply;
 use crate::domain::BoardId;

@@ -36,7 +36,7 @@ pub async fn run(config: Config, options: Options) -> anyhow::Result<()> {
     let name = &model.profile().name;
     let mut cases = evaluation::cases();
     cases.retain(|case| options.half.is_none_or(|half| half == case.half));
-    if !options.yes && !terminal::confirmed(format!("Put {} requests to {name}?", cases.len()))? {
+    if !terminal::confirmed(options.yes, format!("Put {} requests to {name}?", cases.len()))? {
         bail!("nothing was spent. Pass --yes to start");
     }
     let mut marked = Vec::new();

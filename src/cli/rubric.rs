@@ -1,17 +1,19 @@
 //! `weighin audit`, and locking a rubric on the way to scores.
 
-use anyhow::{Context, bail};
+use anyhow::bail;
 use clap::Args;
+use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Config;
-use super::boards::latest;
+use super::boards::named_or_latest;
 use super::client::{self, Client};
+use super::jobs;
 use super::terminal::{self, note, say};
 use crate::agent::wording;
 use crate::boards::RubricView;
-use crate::domain::{BoardId, Forecast, Job, JobNo, JobState};
+use crate::domain::{BoardId, Forecast, JobNo};
 
 #[derive(Args)]
 pub struct AuditOptions {
@@ -31,17 +33,12 @@ struct Unasked {
     job: Option<JobNo>,
 }
 
-#[derive(Deserialize)]
-struct Jobs {
-    jobs: Vec<Job>,
-}
-
 /// Shows the rubric that a new board proposes, and approves it after a yes.
 pub async fn lock(client: &Client, id: &BoardId, yes: bool) -> anyhow::Result<()> {
     let proposed: RubricView = client.get(&format!("/v1/boards/{id}/rubric")).await?;
     let Some(plan) = proposed.plan else { return Ok(()) };
     note(wording::rubric(&proposed).text);
-    if !yes && !terminal::confirmed("Lock this rubric?")? {
+    if !terminal::confirmed(yes, "Lock this rubric?")? {
         bail!(
             "no record was scored. Pass --yes to accept the rubric, or edit it: weighin chat \
              --board {id}"
@@ -52,21 +49,20 @@ pub async fn lock(client: &Client, id: &BoardId, yes: bool) -> anyhow::Result<()
 
 pub async fn audit(config: &Config, options: AuditOptions) -> anyhow::Result<()> {
     let client = Client::connect(config)?;
-    let id = options.board.map(BoardId::from).or(latest(&client).await?);
-    let id = id.context("there are no boards yet")?;
+    let id = named_or_latest(&client, options.board).await?;
     let board = client::path(&[&"boards", &id]);
     let mut report: Value = client.post(&format!("{board}/audit"), json!({})).await?;
     if let Unasked { estimate: Some(estimate), job: Some(job) } = Unasked::deserialize(&report)? {
         note(wording::audit_estimate(&estimate));
-        let verb = if options.yes || terminal::confirmed("Start?")? { "start" } else { "cancel" };
-        let request = client.request(reqwest::Method::POST, &format!("{board}/jobs/{job}/{verb}"));
-        client.send(request.json(&json!({}))).await?;
-        let ended = format!("{board}?wait=true");
-        let Jobs { jobs } = terminal::with_progress(&client, Some(&id), client.get(&ended)).await?;
-        if let Some(JobState::Paused { cause }) =
-            jobs.iter().find(|it| it.number == job).map(|it| &it.state)
-        {
-            bail!("the audit stopped: {cause}. Running it again pays only for the rest");
+        if terminal::confirmed(options.yes, "Start?")? {
+            let left = jobs::run(&client, &id, job, json!({})).await?.jobs;
+            left.iter()
+                .filter(|it| it.number == job)
+                .try_for_each(|it| jobs::check(it, "the audit"))?;
+        } else {
+            client
+                .send(client.request(Method::POST, &format!("{board}/jobs/{job}/cancel")))
+                .await?;
         }
         report = client.get(&format!("{board}/audit")).await?;
     }

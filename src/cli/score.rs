@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Config;
 use super::board_options::BoardOptions;
-use super::boards::{Download, writable_format};
 use super::client::Client;
+use super::download::{Download, writable_format};
+use super::jobs::{self, Standing};
 use super::terminal::{self, note, say};
 use crate::api::Summary;
-use crate::domain::{Action, BoardId, Cost, Job, JobState, Purpose, RecordId, Score};
+use crate::domain::{Action, BoardId, Purpose, RecordId, Score};
 use crate::files::{self, Upload};
 
 pub const EXAMPLES: &str = "\
@@ -69,16 +69,6 @@ struct Output<'a> {
 struct IdAndScore {
     id: RecordId,
     score: Option<Score>,
-}
-
-/// As much of a board as this command acts on.
-#[derive(Deserialize)]
-pub struct Standing {
-    pub id: BoardId,
-    pub name: String,
-    intake: String,
-    pub jobs: Vec<Job>,
-    spent: Cost,
 }
 
 #[derive(Deserialize)]
@@ -147,37 +137,23 @@ impl Run {
     }
 
     async fn run_jobs(&self) -> anyhow::Result<()> {
-        let Self { client, board, .. } = self;
-        let mut tried = false;
-        loop {
-            let standing: Standing = self.wait_for(board).await?;
-            let Some(job) = standing.jobs.last() else { return Ok(()) };
-            match &job.state {
-                JobState::Paused { cause } => bail!(
-                    "scoring stopped: {cause}. The answers so far are kept, so running this again \
-                     pays only for the rest"
-                ),
-                JobState::Running => bail!(
-                    "scoring stopped, because the store cannot be written or the server is stopping"
-                ),
-                JobState::Waiting if tried && job.purpose == Purpose::Score => {
-                    note(format_args!(
-                        "That was a trial. To score the rest: weighin chat --board {}",
-                        self.id
-                    ));
-                    return Ok(());
-                }
-                JobState::Waiting => self.summary().await?.estimates.iter().take(1).for_each(note),
+        let Self { client, id, yes, .. } = self;
+        let (mut standing, mut trial) = (jobs::wait(client, id).await?, self.trial);
+        while let Some(job) = standing.jobs.last() {
+            jobs::check(job, "scoring")?;
+            let tried = self.trial.is_some() && trial.is_none();
+            if tried && job.purpose == Purpose::Score {
+                note(format_args!(
+                    "That was a trial. To score the rest: weighin chat --board {id}"
+                ));
+                break;
             }
-            if !self.yes && !terminal::confirmed("Start?")? {
-                let more = if standing.spent.calls > 0 { " more" } else { "" };
-                bail!("nothing{more} was spent. Pass --yes to accept the estimate");
-            }
-            let start = format!("{board}/jobs/{}/start", job.number);
-            let trial = self.trial.filter(|_| !tried);
-            client.post::<Value>(&start, json!({"trial": trial, "all_stages": self.yes})).await?;
-            tried = self.trial.is_some();
+            self.summary().await?.estimates.iter().take(1).for_each(note);
+            jobs::accept_estimate(*yes, standing.spent.calls > 0)?;
+            let start = json!({"trial": trial.take(), "all_stages": yes});
+            standing = jobs::run(client, id, job.number, start).await?;
         }
+        Ok(())
     }
 
     async fn print_json(&self) -> anyhow::Result<()> {
@@ -205,7 +181,9 @@ impl Run {
         let summary = self.summary().await?;
         summary.result.iter().map(terminal::rendered).for_each(say);
         summary.records.iter().filter(|_| with_records).for_each(say);
-        let described: Summary = self.wait_for(&format!("{}/summary", self.board)).await?;
+        let path = format!("{}/summary?wait=true", self.board);
+        let described: Summary =
+            terminal::with_progress(&self.client, Some(&self.id), self.client.get(&path)).await?;
         described.descriptions.iter().for_each(say);
         note(format_args!("To steer or export these scores: weighin chat --board {}", self.id));
         Ok(())
@@ -213,10 +191,5 @@ impl Run {
 
     async fn summary(&self) -> anyhow::Result<Summary> {
         self.client.get(&format!("{}/summary", self.board)).await
-    }
-
-    async fn wait_for<T: serde::de::DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
-        let path = format!("{path}?wait=true");
-        terminal::with_progress(&self.client, Some(&self.id), self.client.get(&path)).await
     }
 }

@@ -5,6 +5,8 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use reqwest::{Method, header};
 use unicode_width::UnicodeWidthStr;
 
@@ -95,8 +97,11 @@ async fn follow(client: Client, id: BoardId, bar: ProgressBar) -> anyhow::Result
     Ok(())
 }
 
-/// Asks a question whose default answer is no.
-pub fn confirmed(question: impl Display) -> anyhow::Result<bool> {
+/// Asks a question whose default answer is no, unless `--yes` has answered it.
+pub fn confirmed(yes: bool, question: impl Display) -> anyhow::Result<bool> {
+    if yes {
+        return Ok(true);
+    }
     note(format_args!("{question} [y/N]"));
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
@@ -120,4 +125,8 @@ pub fn say_table<const N: usize>(headers: [&str; N], rows: impl IntoIterator<Ite
 /// Records are quoted, and must not be able to move the cursor or retitle the window.
 fn printable(text: impl Display) -> String {
     text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " ")
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned(TimeZone::system()).strftime("%F %R").to_string()
 }

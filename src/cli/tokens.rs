@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 
 use super::Config;
 use super::board_options::named;
-use super::boards::local_time;
 use super::client::{self, Client};
-use super::terminal::{self, note, say};
+use super::terminal::{self, local_time, note, say};
 use crate::boards::Token;
 use crate::domain::Role;
 

@@ -128,7 +128,7 @@ impl Session {
             .zip(1..)
             .for_each(|(step, number)| note(format_args!("  {number}. {step}")));
         plan.notes.iter().map(crate::agent::wording::sentence).for_each(note);
-        if !self.yes && !terminal::confirmed("Approve?")? {
+        if !terminal::confirmed(self.yes, "Approve?")? {
             bail!(
                 "the plan is still waiting. To change or approve it: weighin chat --board {}",
                 self.suite.id

@@ -14,8 +14,9 @@ use serde_json::{Value, json};
 use self::checks::Checks;
 use self::content::Content;
 use super::Config;
-use super::boards::{Destination, Download};
 use super::client::{self, Client};
+use super::download::{Destination, Download};
+use super::jobs;
 use super::terminal::{self, note, say};
 use crate::agent::{Attachment, SuitePart, wording};
 use crate::boards::{RunComparison, RunStatus, RunView, SuiteTable, SuiteView};
@@ -166,8 +167,11 @@ impl Session {
             }
             Command::Trend { charts } => self.trend(charts).await,
             Command::Export { table, run, to } => {
-                let table = [SuiteTable::Questions, SuiteTable::Personas, SuiteTable::Replies]
-                    [table as usize];
+                let table = match table {
+                    Table::Questions => SuiteTable::Questions,
+                    Table::Personas => SuiteTable::Personas,
+                    Table::Replies => SuiteTable::Replies,
+                };
                 let suite = Some(SuitePart { table, run: run.map(RunNo) });
                 let file = Attachment { board: self.suite.id.clone(), format: to.format()?, suite };
                 to.write(&Download::of(&self.client, &file).await?)
@@ -206,28 +210,15 @@ impl Session {
 
     /// Asks for a yes to a job that has had none, and waits for its end.
     async fn see_through(&self, job: &Job) -> anyhow::Result<()> {
-        let (client, board) = (&self.client, format!("/v1/boards/{}", self.suite.id));
         if job.state != JobState::Running {
             note(wording::forecast(&job.forecast));
-            if !self.yes && !terminal::confirmed("Start?")? {
-                bail!("nothing more was spent. Pass --yes to accept the estimate");
-            }
+            jobs::accept_estimate(self.yes, true)?;
         }
-        let yes = json!({"all_stages": self.yes});
-        client.post::<Value>(&format!("{board}/jobs/{}/start", job.number), yes).await?;
-        let waited = format!("{board}?wait=true");
-        terminal::with_progress(client, Some(&self.suite.id), client.get::<Value>(&waited)).await?;
-        let suite: SuiteView = client.get(&self.path("")).await?;
-        let Some(job) = suite.jobs.into_iter().find(|it| it.purpose == job.purpose) else {
-            return Ok(());
-        };
-        match &job.state {
-            JobState::Waiting => Box::pin(self.see_through(&job)).await,
-            JobState::Paused { cause } => bail!("it paused: {cause}. What was done so far is kept"),
-            JobState::Running => {
-                bail!("it stopped, because the store cannot be written or the server is stopping")
-            }
-        }
+        let start = json!({"all_stages": self.yes});
+        let left = jobs::run(&self.client, &self.suite.id, job.number, start).await?.jobs;
+        let Some(next) = left.iter().find(|it| it.purpose == job.purpose) else { return Ok(()) };
+        jobs::check(next, "the job")?;
+        Box::pin(self.see_through(next)).await
     }
 
     async fn report(&self, number: RunNo, checks: Checks) -> anyhow::Result<()> {

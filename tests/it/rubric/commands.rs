@@ -158,3 +158,13 @@ async fn the_embedded_model_cites_the_records_own_sentences_even_with_random_wei
     let evidence = &binary.run(&["audit", "--json"]).await.json()["evidence"];
     assert_eq!([&evidence["verified"], &evidence["quotes"], &evidence["lowered"]], [7, 7, 0]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_audit_that_waits_for_a_yes_does_not_fail_adding_records() {
+    let (_model, binary) = with_essays().await;
+    let scored = binary.run(&[&SCORE[..], &["guide.txt", "--yes"]].concat()).await.json();
+    assert_says(&binary.run_typing(&["chat"], "audit\n").await.stdout, &["Start?"]);
+    binary.write("late.csv", essays_csv([31]));
+    let added = binary.run(&["add", scored["board"].as_str().unwrap(), "late.csv", "--json"]).await;
+    assert_eq!(added.json()["scores"][0]["score"], 4);
+}
