@@ -39,6 +39,7 @@ fn table(board: &Board, outcome: &Outcome, format: Format) -> Result<files::Expo
     let rules = super::rules::views(board.scale(), view.rules());
     let ranks = ranks(board, outcome, &view);
     let assessor = super::Assessor::new(board, outcome)?;
+    let votes = super::Votes::new(board, &outcome.fit);
     let people = board.labels.by_record().flatten().map(|label| &label.by);
     let people = people.unique_by(|person| &person.id).sorted().collect_vec();
 
@@ -47,6 +48,7 @@ fn table(board: &Board, outcome: &Outcome, format: Format) -> Result<files::Expo
     headers.extend(EXPORT_COLUMNS.map(str::to_owned));
     headers.extend(criteria.iter().map(|it| format!("{CRITERION_PREFIX}{}", it.name)));
     headers.extend(assessor.iter().flat_map(|it| it.headers()));
+    headers.extend(votes.headers());
     headers.extend(people.iter().map(|person| format!("{LABEL_PREFIX}{}", person.name)));
     let rows = board.records.live().map(|(row, record)| {
         let result = scored(board, outcome, &view, row);
@@ -67,6 +69,7 @@ fn table(board: &Board, outcome: &Outcome, format: Format) -> Result<files::Expo
         ]);
         cells.extend(criteria.iter().map(value).map(number));
         cells.extend(assessor.iter().flat_map(|it| it.cells(row)).map(Cell::text));
+        cells.extend(votes.of(row).map(score));
         cells.extend(people.iter().map(label).map(score));
         cells
     });

@@ -1,5 +1,6 @@
 //! A jury as people see it: how its judges stand, and what they said of one record.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use serde::Serialize;
 
 use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
+use crate::files::VOTE_PREFIX;
 use crate::judging::jury;
 use crate::scoring;
 
@@ -113,11 +115,11 @@ pub(in crate::boards) fn deliberation(
     ratings: &[&Rating],
 ) -> Option<Deliberation> {
     let text = board.records.get(row).text.filter(|_| board.brief.method == Method::Jury)?;
-    let gating = fit.passing().next().is_none();
-    if gating && board.labels.of(row).is_empty() {
+    if is_hidden(board, fit, row) {
         return Some(Deliberation { hidden: true, ..Deliberation::default() });
     }
 
+    let gating = fit.passing().next().is_none();
     let votes = ratings.iter().filter(|rating| fit.passed(&rating.judge)).collect_vec();
     let view = |claim: &Claim| {
         let checks = board.evidence.jury.checks(text).iter();
@@ -143,4 +145,40 @@ pub(in crate::boards) fn deliberation(
         split: !votes.iter().map(|vote| vote.level).all_equal(),
         claims: board.evidence.jury.claims(text).iter().map(view).collect(),
     })
+}
+
+/// What each judge said of each record, as columns of an export.
+pub(in crate::boards) struct Votes<'a> {
+    board: &'a Board,
+    fit: &'a Fit,
+    /// None, unless the board has a jury.
+    judges: &'a [JudgeStanding],
+    levels: HashMap<(TextNo, &'a JudgeName), Level>,
+}
+
+impl<'a> Votes<'a> {
+    pub fn new(board: &'a Board, fit: &'a Fit) -> Self {
+        let is_jury = board.brief.method == Method::Jury;
+        let ratings = board.evidence.ratings.iter().filter(|_| is_jury);
+        let levels = ratings.map(|it| ((it.text, &it.judge), it.level)).collect();
+        Self { board, fit, judges: if is_jury { &fit.judges } else { &[] }, levels }
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = String> {
+        self.judges.iter().map(|judge| {
+            let counted = if judge.passed { "" } else { " (not counted)" };
+            format!("{VOTE_PREFIX}{}{counted}", judge.name)
+        })
+    }
+
+    pub fn of(&self, row: Row) -> impl Iterator<Item = Option<&'a Score>> {
+        let Self { board, fit, judges, levels } = self;
+        let text = board.records.get(row).text.filter(|_| !is_hidden(board, fit, row));
+        judges.iter().map(move |it| Some(board.scale().score(*levels.get(&(text?, &it.name))?)))
+    }
+}
+
+/// Whoever may yet label a record for the gate must not be swayed by the judges.
+fn is_hidden(board: &Board, fit: &Fit, row: Row) -> bool {
+    fit.passing().next().is_none() && board.labels.of(row).is_empty()
 }

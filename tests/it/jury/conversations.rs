@@ -6,6 +6,7 @@ use itertools::Itertools;
 use weighin::agent::Topic;
 use weighin::boards::ScoresQuery;
 use weighin::domain::Actor;
+use weighin::files::Format;
 
 use super::{HANDBOOK, answers_csv, judges, labels_csv, truth};
 use crate::support::fake_model::{Call, Reply};
@@ -214,4 +215,22 @@ async fn a_cap_given_with_the_yes_holds_over_both_stages() {
     assert!(totals.calls > 121 && totals.input_tokens + totals.output_tokens <= 45_000);
     team.say("ana", "resume").await;
     assert_all_right(&team, 200);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_export_has_each_vote_unless_it_could_sway_a_label() {
+    let team = Team::with(judges).await;
+    team.upload("ana", POLITE, "answers.csv", &answers_csv(1..=20)).await;
+    team.say("ana", "yes").await;
+    let exported = || {
+        let file = team.boards().export(&Actor::operator(), &team.board(), Format::Json).unwrap();
+        serde_json::from_slice::<serde_json::Value>(&file.bytes).unwrap()
+    };
+    team.say("ana", "label 3 fail").await;
+    let vote = |row: usize| exported()[row]["vote: fake/direct (not counted)"].clone();
+    assert_eq!((vote(2), vote(5)), ("fail".into(), serde_json::Value::Null));
+
+    team.upload("ana", "labels", "labels.csv", &labels_csv(20)).await;
+    let votes = ["vote: fake/direct", "vote: fake/reader (not counted)"];
+    assert_eq!(votes.map(|column| exported()[5][column].clone()), ["fail", "pass"]);
 }
