@@ -81,6 +81,15 @@ pub struct Precedent {
     pub judges: Vec<JudgeStanding>,
     /// The cheapest set that passed there.
     pub voters: Vec<JudgeName>,
+    #[serde(default)]
+    pub sifted: Sifted,
+}
+
+/// How many of some answers' sentences were worth checking. Estimates go by it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sifted {
+    pub claims: usize,
+    pub sentences: usize,
 }
 
 /// A piece of a knowledge base, short enough to quote.
@@ -225,6 +234,11 @@ impl JuryEvidence {
     /// In the order of the answer.
     pub fn claims(&self, text: TextNo) -> &[Claim] {
         self.claims.get(&text).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn sifted(&self) -> Sifted {
+        let all = || self.claims.values().flatten();
+        Sifted { claims: all().filter(|it| it.worth_checking).count(), sentences: all().count() }
     }
 
     pub fn checks(&self, text: TextNo) -> &[ClaimCheck] {

@@ -130,13 +130,14 @@ impl Boards {
     }
 
     /// How a board's own judges stand. Imported ones cannot be asked about other records.
-    fn standings(&self, state: &BoardState) -> crate::domain::Precedent {
+    fn standings(&self, state: &BoardState) -> Precedent {
         let (board, seats) = (state.board(), state.board().brief.jury.seats());
         let all = state.current.iter().flat_map(|current| &current.outcome.fit.judges);
         let seated = all.filter(|judge| seats.iter().any(|seat| seat.judge == judge.name));
         let fit = Fit { judges: seated.cloned().collect(), ..Fit::default() };
         let voters = jury::cheapest_set(&self.panel, &board, &fit);
-        crate::domain::Precedent { board: state.head.id.clone(), judges: fit.judges, voters }
+        let sifted = board.evidence.jury.sifted();
+        Precedent { board: state.head.id.clone(), judges: fit.judges, voters, sifted }
     }
 }
 

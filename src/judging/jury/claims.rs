@@ -13,7 +13,7 @@ use super::bench::{Bench, Judge};
 use super::check::{Check, Sources, Tally};
 use super::exchange::{Exchange, Parts, exchanges};
 use super::{Wanted, round};
-use crate::domain::{Board, Claim, Fact, JuryFact, Rating, TextNo};
+use crate::domain::{Board, Claim, Fact, JuryFact, Rating, Sifted, TextNo};
 use crate::judging::round::{Questions, chances, tidy};
 use crate::judging::{JudgingError, Question, Round};
 use crate::model::Want;
@@ -21,9 +21,8 @@ use crate::model::Want;
 /// A sentence is skipped only when the model is this sure that it states no fact.
 const SURE: f32 = 0.8;
 const BEFORE_BYTES: usize = 400;
-/// Until a board's own are counted, so many sentences in so many are taken to state a fact. That
-/// keeps an estimate within a quarter for any share from two thirds up.
-const USUAL_CLAIMS: (usize, usize) = (5, 6);
+/// Stands in until sentences have been sifted, on the board or on one that it relies on.
+const USUALLY: Sifted = Sifted { claims: 5, sentences: 6 };
 
 /// One sentence of one text, for one judge.
 type Ask<'a> = (TextNo, &'a Judge<'a>, u32);
@@ -54,11 +53,11 @@ pub(super) fn all_siftings(bench: &Bench, texts: &[TextNo]) -> Result<Questions,
 /// Of the sentences not yet sifted, as many are kept as have so far proved worth checking.
 pub(super) fn likely_checks(bench: &Bench, wanted: &Wanted) -> Result<Questions, JudgingError> {
     let answers = Answers::new(bench, wanted.iter().map(|&(text, _)| text));
-    let (jury, texts) = (&bench.desk.board.evidence.jury, bench.desk.texts(None));
-    let sifted = texts.iter().flat_map(|&text| jury.claims(text)).map(|it| it.worth_checking);
-    let (claims, sentences) = sifted.fold(USUAL_CLAIMS, |(claims, sentences), worth| {
-        (claims + usize::from(worth), sentences + 1)
-    });
+    let Board { brief, evidence, .. } = bench.desk.board;
+    let (jury, earlier) = (&evidence.jury, brief.jury.precedent.as_ref().map(|it| it.sifted));
+    let known = [USUALLY, earlier.unwrap_or_default(), jury.sifted()];
+    let claims: usize = known.iter().map(|it| it.claims).sum();
+    let sentences: usize = known.iter().map(|it| it.sentences).sum();
     let mut asks = answers.unchecked(wanted).concat();
     let open = asks.iter().map(|&(text, _, place)| (text, place)).unique();
     let unsifted =

@@ -169,8 +169,8 @@ async fn questions_are_reviewed_step_by_step_and_can_be_undone() {
     assert_eq!(suite(&team).questions, before[..1]);
 
     for (table, fault) in [
-        ("question,type\nWhy?,odd\n", "row 2: \"odd\" is not a type. Write typical or edge"),
-        ("id,question\na,Why?\na,How?\n", "rows 2 and 3 have the same id"),
+        ("question,type\nWhy?,odd\n", "Row 2: \"odd\" is not a type. Write typical or edge"),
+        ("id,question\na,Why?\na,How?\n", "Rows 2 and 3 have the same id"),
         ("id,answer\n1,Yes\n", "no column \"question\""),
     ] {
         assert_says(&team.upload("ana", "", "bad.csv", table).await, &[fault]);
