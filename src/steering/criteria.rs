@@ -154,11 +154,25 @@ impl<'a> Values<'a> {
         let records = &self.board.records;
         let text = records.find(record).and_then(|row| records.get(row).text);
         if let (Some(at), Some(text), Some(value)) = (self.position(criterion), text, value) {
-            let value = self.criteria[at].kind.value(value);
-            let column = self.columns[at].to_mut();
-            column.resize(records.text_count(), None);
-            column[text.index()] = value;
+            self.set(at, text, self.criteria[at].kind.value(value));
+            self.tally_again(at, text);
         }
+    }
+
+    /// A rubric's trait follows the corrections of its items.
+    fn tally_again(&mut self, item: usize, text: TextNo) -> Option<()> {
+        let findings = &self.board.evidence.findings;
+        let tally = findings.trait_of(self.criteria[item].key())?;
+        let position = |key| self.criteria.iter().position(|known| known.key() == key);
+        let value = findings.value_by(tally, |item| self.of_text(position(item)?, text));
+        self.set(position(tally.key)?, text, value);
+        Some(())
+    }
+
+    fn set(&mut self, criterion: usize, text: TextNo, value: Option<i32>) {
+        let column = self.columns[criterion].to_mut();
+        column.resize(self.board.records.text_count(), None);
+        column[text.index()] = value;
     }
 }
 

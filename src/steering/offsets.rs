@@ -41,6 +41,8 @@ pub fn corrections<'a>(scene: &'a Scene, steps: &'a Steps) -> impl Iterator<Item
 pub fn by_criteria(scene: &Scene, corrected: &Values, steps: &Steps, rows: &[Row]) -> Vec<f64> {
     let measured = Values::measured(scene.board, &scene.roster);
     let mut offsets = drawn(scene, &measured, steps, rows);
+    // Correcting a rubric's item moves a record by way of the item's trait.
+    let counts_as = |key| scene.board.evidence.findings.trait_of(key).map_or(key, |it| it.key);
     for (at, criterion) in measured.criteria.iter().enumerate() {
         let key = criterion.key();
         let fitted =
@@ -53,7 +55,11 @@ pub fn by_criteria(scene: &Scene, corrected: &Values, steps: &Steps, rows: &[Row
                 Action::WeighCriterion(weigh) if is_this(&weigh.criterion) => {
                     factor *= weigh.factor
                 }
-                Action::CorrectValue(fix) => any_corrected |= is_this(&fix.criterion),
+                Action::CorrectValue(fix) => {
+                    let fixed = measured.position(&fix.criterion);
+                    any_corrected |=
+                        fixed.is_some_and(|at| counts_as(measured.criteria[at].key()) == key);
+                }
                 _ => {}
             }
         }
@@ -62,6 +68,7 @@ pub fn by_criteria(scene: &Scene, corrected: &Values, steps: &Steps, rows: &[Row
         }
         let (mean, slope) = trend(scene, &measured, at);
         let mut worth = fitted.unwrap_or(slope);
+        let per_error = fitted.filter(|_| counts_as(key) == key).unwrap_or(0.0);
         if factor > 1.0 {
             // A criterion that the judge ignored has no worth to multiply.
             let (min, max) = criterion.kind.values().into_inner();
@@ -72,7 +79,7 @@ pub fn by_criteria(scene: &Scene, corrected: &Values, steps: &Steps, rows: &[Row
         for (offset, &row) in offsets.iter_mut().zip(rows) {
             let Some(value) = corrected.get(at, row).map(f64::from) else { continue };
             let error = value - measured.get(at, row).map_or(mean, f64::from);
-            *offset += (factor - 1.0) * worth * (value - mean) + fitted.unwrap_or(0.0) * error;
+            *offset += (factor - 1.0) * worth * (value - mean) + per_error * error;
         }
     }
     offsets

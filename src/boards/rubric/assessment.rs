@@ -126,7 +126,9 @@ impl<'a> Assessor<'a> {
             let items = own.checklist.iter().zip(&tally.items);
             let items =
                 items.filter_map(|(item, &key)| self.item(row, item, findings.get(text, key)?));
-            let (items, level) = (items.collect_vec(), findings.level(text, tally));
+            let (items, value) = (items.collect_vec(), self.view.value(&own.name, row));
+            let kind = CriterionKind::of_scale(scale);
+            let level = scale.levels().find(|it| kind.value(scale.points(it.0.into())) == value);
             let above = level.filter(|&level| level < scale.top());
             let below = level.filter(|&level| level > Level(0));
             TraitAssessment {
@@ -214,6 +216,13 @@ impl<'a> Assessor<'a> {
     }
 }
 
+impl ItemAssessment {
+    /// The decision that counts.
+    fn standing(&self) -> i32 {
+        self.corrected.unwrap_or(self.decision.into())
+    }
+}
+
 impl TraitAssessment {
     /// Why its score is neither higher nor lower.
     pub fn bounds(&self) -> String {
@@ -224,7 +233,11 @@ impl TraitAssessment {
 
 fn by_decision(items: &[ItemAssessment], verbs: [(u8, &str); 2]) -> String {
     let clause = |(decision, verb): (u8, &str)| {
-        let names = items.iter().filter(|it| it.decision == decision).map(|it| &it.name).join(", ");
+        let names = items
+            .iter()
+            .filter(|it| it.standing() == i32::from(decision))
+            .map(|it| &it.name)
+            .join(", ");
         (!names.is_empty()).then(|| format!("{verb} {names}"))
     };
     verbs.into_iter().filter_map(clause).join("; it ")
@@ -232,7 +245,7 @@ fn by_decision(items: &[ItemAssessment], verbs: [(u8, &str); 2]) -> String {
 
 /// The best thing that a quote shows, and the item to work on next.
 fn comment(traits: &[TraitAssessment]) -> String {
-    let standing = |item: &ItemAssessment| item.corrected.unwrap_or(item.decision.into());
+    let standing = ItemAssessment::standing;
     let items = traits.iter().flat_map(|own| {
         let share =
             100 * own.items.iter().map(standing).sum::<i32>() / own.items.len().max(1) as i32;

@@ -163,10 +163,33 @@ impl Findings {
 
     /// The share of its checklist's points that a text earned, on the traits' scale, with a half
     /// going to the even level. `None` until every item is decided.
-    pub fn level(&self, text: TextNo, tally: &TraitTally) -> Option<Level> {
-        let points = tally.items.iter().map(|&item| Some(self.get(text, item)?.decision as usize));
-        let earned = points.sum::<Option<usize>>()? * self.scale.as_ref()?.top().index();
-        Some(Level((earned as f64 / (2 * tally.items.len()) as f64).round_ties_even() as u8))
+    fn level(&self, text: TextNo, tally: &TraitTally) -> Option<Level> {
+        self.level_by(tally, |item| Some(self.get(text, item)?.decision as i32))
+    }
+
+    /// A trait's value as a criterion, given a decision for each of its items.
+    pub fn value_by(
+        &self,
+        tally: &TraitTally,
+        decision: impl Fn(CriterionKey) -> Option<i32>,
+    ) -> Option<i32> {
+        let scale = self.scale.as_ref()?;
+        CriterionKind::of_scale(scale).value(scale.points(self.level_by(tally, decision)?.0.into()))
+    }
+
+    /// The trait that a checklist item belongs to.
+    pub fn trait_of(&self, item: CriterionKey) -> Option<&TraitTally> {
+        self.traits.iter().find(|tally| tally.items.contains(&item))
+    }
+
+    fn level_by(
+        &self,
+        tally: &TraitTally,
+        decision: impl Fn(CriterionKey) -> Option<i32>,
+    ) -> Option<Level> {
+        let points = tally.items.iter().copied().map(decision).sum::<Option<i32>>()?;
+        let earned = f64::from(points) * f64::from(self.scale.as_ref()?.top().0);
+        Some(Level((earned / (2 * tally.items.len()) as f64).round_ties_even() as u8))
     }
 
     /// Each trait's level as a share of the top one, with the trait's weight.
@@ -215,11 +238,9 @@ impl Findings {
         let found = self.found.entry(text).or_default();
         found.retain(|earlier| earlier.item != item);
         found.push(finding);
-        let tally = self.traits.iter().find(|it| it.items.contains(&item));
-        let of_trait = tally.zip(self.scale.as_ref()).and_then(|(tally, scale)| {
-            let points = scale.points(self.level(text, tally)?.0.into());
-            Some((tally.key, CriterionKind::of_scale(scale).value(points)?))
-        });
+        let decided = |item| Some(self.get(text, item)?.decision as i32);
+        let of_trait =
+            self.trait_of(item).and_then(|tally| Some((tally.key, self.value_by(tally, decided)?)));
         let values = [(item, decision as i32)].into_iter().chain(of_trait);
         values.map(|(criterion, value)| Fact::Measured { text, criterion, value }).collect()
     }

@@ -58,7 +58,10 @@ async fn invented_quotes_earn_nothing_and_go_to_review() {
     team.say("ana", "approve").await;
     team.say("ana", "label 0 1").await;
     assert_says(&team.say("ana", "rubric review").await, &["on 13 records"]);
-    assert_says(&team.say("ana", "why 14").await, &["#14 scores 4", "corrected to clear"]);
+    assert_says(
+        &team.say("ana", "why 14").await,
+        &["#14 scores 4", "corrected to clear", "Argument 4", "it has Position, Objection"],
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
