@@ -7,6 +7,8 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::{parse_number, scale_words};
+
 /// The most levels a scale may have: enough for 0-100.
 pub const MAX_LEVELS: usize = 101;
 
@@ -27,7 +29,7 @@ impl Level {
 
 /// A score as people write it: a number, or the name of a level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a score: a number or the name of a level")]
+#[serde(untagged, expecting = "a score is a number or the name of a level")]
 pub enum Score {
     Whole(i64),
     Fraction(f64),
@@ -46,15 +48,6 @@ impl Score {
             Self::Name(name) => parse_number(name),
         }
     }
-}
-
-/// Reads a number typed with a decimal point or a decimal comma.
-///
-/// A comma before exactly three digits may separate thousands, so it is not guessed at.
-pub fn parse_number(text: &str) -> Option<f64> {
-    let text = text.trim();
-    let ambiguous = text.split_once(',').is_some_and(|(_, decimals)| decimals.len() == 3);
-    text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite() && !ambiguous)
 }
 
 impl From<&str> for Score {
@@ -102,6 +95,8 @@ pub enum ScaleError {
     Unreadable(String),
     #[error("a scale needs at least two scores, lowest first, as in 1-5")]
     TooNarrow,
+    #[error("a scale's names go from lowest to highest. Write {0}")]
+    Backwards(String),
     #[error("a scale may have at most {MAX_LEVELS} scores")]
     TooWide,
     #[error("a scale goes in whole or half points from its lowest score to its highest")]
@@ -146,6 +141,17 @@ impl Scale {
         } else {
             Ok(Self { scores: names.into_iter().map(Score::Name).collect() })
         }
+    }
+
+    /// Names as a person lists them. `1,2,3` is the range `1-3`.
+    fn listed(names: &[&str]) -> Result<Self, ScaleError> {
+        if scale_words::run_backwards(names) {
+            return Err(ScaleError::Backwards(names.iter().rev().join(",")));
+        }
+        let range = format!("{}-{}", names[0], names[names.len() - 1]).parse::<Self>().ok();
+        let is_same =
+            |range: &Self| range.scores.iter().map(Score::to_string).eq(names.iter().copied());
+        range.filter(is_same).map_or_else(|| Self::named(names), Ok)
     }
 
     /// How many levels there are.
@@ -206,8 +212,8 @@ impl FromStr for Scale {
             .replace(['–', '—'], "-")
             .replace(" to ", "-")
             .replace("..", "-");
-        if plain == "a-f" || plain == "f-a" {
-            return Self::named(["F", "D", "C", "B", "A"]);
+        if let Some(names) = scale_words::names_in(&plain) {
+            return Self::named(names);
         }
         let (range, step) = plain
             .split_once(" by ")
@@ -219,7 +225,7 @@ impl FromStr for Scale {
         match (ends, step) {
             (Some((min, max)), Some(step)) => Self::range(min, max, step),
             (None, _) if text.contains(',') => counted(text).map_or_else(
-                || Self::named(text.split(',')),
+                || Self::listed(&text.split(',').map(str::trim).collect_vec()),
                 |(min, max)| Self::range(min.into(), max.into(), 1.0),
             ),
             _ => Err(ScaleError::Unreadable(text.to_owned())),
@@ -281,6 +287,10 @@ mod tests {
             ("0, 1, 2", "0-2", 3),
             ("3,2,1", "3,2,1", 3),
             ("fail, pass", "fail,pass", 2),
+            ("Pass/Fail", "fail,pass", 2),
+            ("A-E", "E,D,C,B,A", 5),
+            ("1, 2, 3", "1-3", 3),
+            ("3,2,1", "3,2,1", 3),
         ] {
             let scale: Scale = typed.parse().unwrap();
             assert_eq!((scale.to_string().as_str(), scale.width()), (shown, width));
@@ -294,6 +304,9 @@ mod tests {
         assert_eq!("1-5000".parse::<Scale>(), Err(ScaleError::TooWide));
         assert_eq!("1-5 by 0.3".parse::<Scale>(), Err(ScaleError::Step));
         assert_eq!("ok,OK".parse::<Scale>(), Err(ScaleError::Names));
+        for (typed, meant) in [("pass, fail", "fail,pass"), ("A+,A,B,C-", "C-,B,A,A+")] {
+            assert_eq!(typed.parse::<Scale>(), Err(ScaleError::Backwards(meant.to_owned())));
+        }
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::grid::{Line, plain};
 use super::table::Table;
 use super::upload::Upload;
 use crate::domain::{
-    Comparison, Level, Pairing, Rating, Records, Row, Scale, Verdict, parse_number,
+    Comparison, Level, Pairing, Rating, Records, Row, Scale, Verdict, parse_amount, parse_number,
 };
 
 /// A record, its label, and who gave it if the file says.
@@ -289,15 +289,8 @@ fn verdict_in(cell: &str, a: &str, b: &str) -> Result<Verdict, String> {
     }
 }
 
-/// Takes out the marks between thousands, where they cannot be anything else.
-fn ungrouped(number: &str) -> String {
-    let both = number.contains(',') && number.contains('.');
-    let grouping = number.chars().find(|mark| both && matches!(mark, ',' | '.'));
-    number.chars().filter(|&sign| sign != ' ' && Some(sign) != grouping).collect()
-}
-
 fn weight_in(cell: &str) -> Result<f32, String> {
-    let weight = if cell.is_empty() { Some(1.0) } else { parse_number(&ungrouped(&plain(cell))) };
+    let weight = if cell.is_empty() { Some(1.0) } else { parse_amount(&plain(cell)) };
     let weight = weight.filter(|weight| (0.0..=MAX_WEIGHT).contains(weight));
     weight.map(|weight| weight as f32).ok_or_else(|| {
         format!("the weight {} is not a number from 0 to {MAX_WEIGHT}, such as 0.5", quoted(cell))

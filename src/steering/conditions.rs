@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::Refusal;
 use super::criteria::Values;
 use crate::domain::{
-    Condition, CriterionKind, Op, Outcome, Row, Score, Test, Value, parse_number, parse_truth,
-    same_name,
+    Condition, CriterionKind, Op, Outcome, Row, Score, Test, Value, is_ambiguous_amount,
+    parse_amount, parse_truth, same_name,
 };
 
 /// The most lists of tests in a condition, and the most tests in a list.
@@ -52,6 +52,25 @@ impl<'a> Matcher<'a> {
     pub fn in_force(values: &'a Values<'a>, alternatives: &[Vec<Test>]) -> Self {
         let alternatives = alternatives.iter().filter_map(|tests| checks(values, tests).ok());
         Self { values, scores: None, alternatives: alternatives.collect() }
+    }
+
+    /// Refuses to put a column in order when some of its cells would fall on the wrong side unseen.
+    pub fn legible(self) -> Result<Self, Refusal> {
+        let records = &self.values.board.records;
+        for check in self.alternatives.iter().flatten() {
+            let (Field::Column(at), Op::Less | Op::AtMost | Op::Greater | Op::AtLeast) =
+                (check.field, check.op)
+            else {
+                continue;
+            };
+            let cells = records.live().map(|(_, record)| record.cell(at));
+            let mut texts = std::iter::once(&*check.text).chain(cells);
+            if let Some(cause) = texts.find_map(|text| check.unclear(text)) {
+                let name = &records.columns().names[at];
+                return Err(Refusal::Invalid(format!("{name} cannot be compared: {cause}")));
+            }
+        }
+        Ok(self)
     }
 
     pub fn tests_scores(&self) -> bool {
@@ -147,7 +166,7 @@ impl Check {
             return Err(Refusal::TooLarge { what, limit: MAX_VALUE_LENGTH });
         }
         let bad = |reason: &str| Refusal::BadTest { test: test.to_string(), reason: reason.into() };
-        let mut check = Self { field, op: test.op, number: parse_number(&text), truth, text };
+        let mut check = Self { field, op: test.op, number: parse_amount(&text), truth, text };
         match field {
             _ if check.text.trim().is_empty() => return Err(bad("it has no value")),
             Field::Column(_) | Field::Text | Field::Id => return Ok(check),
@@ -187,6 +206,20 @@ impl Check {
         if check.number.is_none() { Err(bad("that field is a number")) } else { Ok(check) }
     }
 
+    /// Why a cell, or the test's own value, has no sure place in an order.
+    fn unclear(&self, text: &str) -> Option<String> {
+        if is_ambiguous_amount(text) {
+            let plain = text.replace(',', "");
+            Some(format!(
+                "the comma in \"{text}\" may mark thousands or decimals. Write it as {plain}, or with a point"
+            ))
+        } else if is_date(&self.text) && is_date(text) && !is_year_first(text) {
+            Some(format!("\"{text}\" does not sort as a date. Write dates as 2026-01-31"))
+        } else {
+            None
+        }
+    }
+
     fn on_number(&self, number: f64) -> Option<bool> {
         Some(self.accepts(number.partial_cmp(&self.number?)?))
     }
@@ -198,7 +231,7 @@ impl Check {
         } else if let Some(truth) = self.truth {
             return Some(self.accepts(parse_truth(cell)?.cmp(&truth)));
         }
-        match self.number.map(|_| parse_number(cell)) {
+        match self.number.map(|_| parse_amount(cell)) {
             Some(Some(number)) => self.on_number(number),
             Some(None) if !matches!(self.op, Op::Equal | Op::NotEqual) => None,
             _ => {
@@ -218,4 +251,17 @@ impl Check {
             Op::AtLeast => ordering.is_ge(),
         }
     }
+}
+
+/// Whether it has the three parts of a date, in any order, with the month perhaps a word.
+fn is_date(text: &str) -> bool {
+    let parts = text.split(['-', '/', '.', ',', ' ']).filter(|part| !part.is_empty()).take(3);
+    let is_digits = |part: &&str| part.starts_with(|c: char| c.is_ascii_digit());
+    parts.clone().count() == 3
+        && parts.filter(is_digits).count() >= 2
+        && parse_amount(text).is_none()
+}
+
+fn is_year_first(date: &str) -> bool {
+    matches!(date.as_bytes(), [_, _, _, _, b'-', _, _, b'-', ..])
 }

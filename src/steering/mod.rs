@@ -121,19 +121,25 @@ pub fn matching(
     outcome: &Outcome,
     condition: &Condition,
 ) -> Result<Vec<Row>, Refusal> {
-    matching_among(board, outcome, condition, board.records.live().map(|(row, _)| row))
+    let values = values_in(board, outcome);
+    let matcher = conditions::Matcher::checked(&values, Some(outcome), condition)?.legible()?;
+    Ok(board.records.live().map(|(row, _)| row).filter(|&row| matcher.holds(row)).collect())
 }
 
+/// For a condition that stands already, so no cell that arrives can have it refused.
 pub fn matching_among(
     board: &Board,
     outcome: &Outcome,
     condition: &Condition,
     rows: impl Iterator<Item = Row>,
 ) -> Result<Vec<Row>, Refusal> {
-    let roster = Roster::of(board, &outcome.steps);
-    let values = Values::corrected(board, &roster, &outcome.steps);
+    let values = values_in(board, outcome);
     let matcher = conditions::Matcher::checked(&values, Some(outcome), condition)?;
     Ok(rows.filter(|&row| matcher.holds(row)).collect())
+}
+
+fn values_in<'a>(board: &'a Board, outcome: &Outcome) -> Values<'a> {
+    Values::corrected(board, &Roster::of(board, &outcome.steps), &outcome.steps)
 }
 
 fn summarise(scene: &Scene, settled: &Settled, started: Instant, next_step: StepNo) -> Summary {

@@ -239,7 +239,7 @@ impl<'a> Draft<'a> {
     fn resolve_scores(&self, mut action: Action) -> Result<Action, Refusal> {
         let Some((_, Some(condition))) = action.selection() else { return Ok(action) };
         let values = Values::corrected(self.board, &self.roster, &self.steps);
-        let matcher = Matcher::checked(&values, Some(self.current), condition)?;
+        let matcher = Matcher::checked(&values, Some(self.current), condition)?.legible()?;
         if !matcher.tests_scores() {
             return Ok(action);
         }

@@ -84,8 +84,6 @@ fn split_scale(sentence: &str) -> (Option<Scale>, String) {
         let phrase = run.join(" ");
         let phrase = phrase.trim_matches(['(', ')', '.', ',', ':', ';', '?', '!']);
         match phrase.to_lowercase().as_str() {
-            "pass/fail" | "fail/pass" | "pass or fail" => Scale::named(["fail", "pass"]).ok(),
-            "yes/no" | "yes or no" => Scale::named(["no", "yes"]).ok(),
             plain if plain.starts_with("out of ") => {
                 format!("1-{}", &plain["out of ".len()..]).parse().ok()
             }

@@ -58,7 +58,9 @@ pub fn missing(found: &str, has_task: bool, has_scale: bool) -> Reply {
             "What should I score them for, and on what scale? For example: \"1-4 for urgency\"."
         }
         (false, true) => "What should I score them for?",
-        (true, _) => "On what scale? For example 1-5, A-F, pass/fail or low,medium,high.",
+        (true, _) => {
+            "On what scale? For example 1-5, A-F, pass/fail, or names from the lowest up: low,medium,high."
+        }
     };
     Reply::text(format!("{found}\n{question}"))
 }
