@@ -98,6 +98,14 @@ impl BoardOptions {
         let whole = brief.is_some() || self.rubric.is_some() || self.like.is_some();
         anyhow::ensure!(whole, "give --task and --scale, a --rubric, or a board to be --like");
         let form = self.jury.add_to(client::form(self)?)?;
+        self.files(file).try_fold(form, |form, (field, path)| client::attach(form, field, path))
+    }
+
+    /// Each file that was given, with its field.
+    pub fn files<'a>(
+        &'a self,
+        file: Option<&'a Path>,
+    ) -> impl Iterator<Item = (&'static str, &'a Path)> {
         let files = [
             ("file", file),
             ("rubric", self.rubric.as_deref()),
@@ -106,8 +114,7 @@ impl BoardOptions {
             ("ratings", self.ratings.as_deref()),
             ("labels", self.labels.as_deref()),
         ];
-        let mut given = files.into_iter().filter_map(|(field, path)| Some((field, path?)));
-        given.try_fold(form, |form, (field, path)| client::attach(form, field, path))
+        files.into_iter().filter_map(|(field, path)| Some((field, path?)))
     }
 }
 

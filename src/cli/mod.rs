@@ -11,6 +11,7 @@ mod doctor;
 mod download;
 mod eval;
 mod init;
+mod interrupt;
 mod jobs;
 mod jury_options;
 mod logs;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use anyhow::bail;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ use super::Config;
 use super::board_options::BoardOptions;
 use super::client::Client;
 use super::download::{Download, writable_format};
+use super::interrupt::Interrupt;
 use super::jobs::{self, Standing};
 use super::terminal::{self, note, say};
 use crate::api::Summary;
@@ -40,7 +42,7 @@ pub struct Options {
     /// Say yes to the rubric and the estimate
     #[arg(long, short)]
     yes: bool,
-    /// Write the records with their scores: .csv, .tsv, .xlsx, .json or .jsonl
+    /// Write the records with their scores: .csv, .tsv, .xlsx, .json, .jsonl or .html
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Print one JSON object instead of text
@@ -91,12 +93,14 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     let read = |path| files::read_actions(&Upload::from_path(path)?);
     let actions = options.actions.as_deref().map(read).transpose()?.unwrap_or_default();
     let format = options.out.as_deref().map(writable_format).transpose()?;
+    options.spare_inputs()?;
 
     let client = Client::connect(config)?;
     let form = form.text("planned_actions", serde_json::to_string(&actions)?);
     let made: Standing =
         terminal::with_progress(&client, None, client.upload("/v1/boards", form)).await?;
     note(&made.intake);
+    let interrupt = Interrupt::watch(&client, &made.id);
     if options.board.rubric.is_some() {
         super::rubric::lock(&client, &made.id, options.yes).await?;
     }
@@ -107,7 +111,9 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
         yes: options.yes,
         trial: options.trial,
     };
-    if let Err(error) = run.score(actions).await {
+    let scored = run.score(actions).await;
+    interrupt.give_way().await;
+    if let Err(error) = scored {
         // A board is worth keeping only for the answers that were paid for.
         let standing = run.client.get::<Standing>(&run.board).await;
         if standing.is_ok_and(|board| board.spent.output_tokens == 0) {
@@ -119,6 +125,23 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
         Download::of_scores(&run.client, run.id.clone(), format).await?.save(path)?;
     }
     if options.json { run.print_json().await } else { run.print_text(format.is_none()).await }
+}
+
+impl Options {
+    /// An export holds one table, so it would lose a workbook's other sheets, or a file of labels.
+    fn spare_inputs(&self) -> anyhow::Result<()> {
+        let Some(out) = self.out.as_deref().and_then(|out| out.canonicalize().ok()) else {
+            return Ok(());
+        };
+        let inputs = self.board.files(Some(&self.file)).map(|(_, path)| path);
+        let mut inputs = inputs.chain(self.actions.as_deref());
+        match inputs.find(|input| input.canonicalize().is_ok_and(|input| input == out)) {
+            Some(input) => {
+                bail!("--out would overwrite {}. Name another file", input.display())
+            }
+            None => Ok(()),
+        }
+    }
 }
 
 impl Run {

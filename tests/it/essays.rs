@@ -114,7 +114,10 @@ async fn a_trial_comes_first_and_its_evidence_is_kept() {
     assert_says(&said, &["48 records", "Start, or try 20 first?"]);
     assert_eq!(team.model.totals().calls, 0);
 
-    assert_says(&team.say("ana", "try 20 first").await, &["Scored (v1)", "That was a trial"]);
+    assert_says(
+        &team.say("ana", "try 20 first").await,
+        &["Scored (v1)", "28 records unscored: the full run", "That was a trial"],
+    );
     assert_eq!((team.scores().values().flatten().count(), asked(&team, Asked::Reading)), (20, 20));
     team.say("ana", "max 1 where not thesis").await;
     team.say("ana", "approve 1").await;

@@ -1,11 +1,13 @@
-//! Slips that people make at the command line, none of which may cost them a file or a result.
+//! Slips that people make, none of which may cost them a file or a result.
 
 use reqwest::Method;
 use serde_json::json;
 
 use crate::support::binary::Binary;
+use crate::support::fake_judge::FakeJudge;
+use crate::support::fake_model::{FakeModel, Reply};
 use crate::support::rest::ladder;
-use crate::support::team::{assert_says, tickets_csv};
+use crate::support::team::{Team, assert_says, eventually, tickets_csv};
 
 const SCORE: [&str; 9] = [
     "score",
@@ -77,5 +79,59 @@ async fn a_board_is_shared_with_a_token_by_its_name() {
     {
         say(command).await;
         assert_eq!(helpdesk.call(Method::GET, &board, None).await.0, status, "{command}");
+    }
+}
+
+#[tokio::test]
+async fn scores_are_not_written_over_an_input() {
+    let weighin = rated();
+    for input in ["tickets.csv", "./ratings.csv"] {
+        let before = weighin.read(input);
+        let ran = weighin.run(&[&SCORE[..], &["--out", input]].concat()).await;
+        assert_says(&ran.stderr, &["would overwrite"]);
+        assert_eq!((ran.succeeded, weighin.read(input)), (false, before));
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn ctrl_c_pauses_the_job_and_a_conversation_takes_it_up() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let judge = FakeJudge::new().or(|_| Reply::refusal());
+    let model =
+        FakeModel::start(move |call| judge(call).after(std::time::Duration::from_millis(50))).await;
+    let weighin = Binary::with(&model);
+    weighin.write("tickets.csv", tickets_csv(200));
+    let scoring = weighin.command(&[&SCORE[..6], &["--yes"]].concat()).spawn().unwrap();
+    eventually(|| model.totals().calls > 5).await;
+    let signal = format!("kill -INT {}", scoring.id().unwrap());
+    assert!(
+        std::process::Command::new("/bin/sh").args(["-c", &signal]).status().unwrap().success()
+    );
+    let ended = scoring.wait_with_output().await.unwrap();
+    assert_eq!(ended.status.signal(), Some(2));
+    assert_says(&String::from_utf8_lossy(&ended.stderr), &["To go on: weighin chat --board"]);
+
+    assert_eq!(weighin.run(&["boards", "--json"]).await.json()["boards"][0]["status"], "paused");
+    assert_says(&weighin.run_typing(&["chat"], "resume\n").await.stdout, &["Scored (v1)"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_column_is_put_in_order_only_where_its_cells_are_plain() {
+    let team = Team::new().await;
+    team.score_tickets(
+        "id;body;paid;seats;opened;due\n1;It is down;$1,200;1,200;31/01/2026;2026-01-31\n\
+         2;It is slow;$950;950;01/02/2026;2026-02-01\n3;A typo;$5;5;02/02/2026;2026-02-02\n",
+    )
+    .await;
+    assert_says(&team.say("ana", "list where paid > 900").await, &["2 records"]);
+    assert_says(&team.say("ana", "list where due > 2026-01-31").await, &["2 records"]);
+    for (command, cause) in [
+        ("min 3 where seats > 900", "the comma in \"1,200\""),
+        ("list where opened > 2026-01-31", "\"31/01/2026\" does not sort"),
+        ("list where due > 31/01/2026", "\"31/01/2026\" does not sort"),
+    ] {
+        assert_says(&team.say("ana", command).await, &[cause]);
     }
 }

@@ -6,7 +6,7 @@ use super::{count, percent, rule_lines, sentence};
 use crate::agent::typed::TRIAL_RECORDS;
 use crate::agent::{Chart, Reply, Topic};
 use crate::boards::{CriterionView, Overview, RuleView};
-use crate::domain::{Cost, Forecast, Job, JobState, Purpose, RunNo, Trust};
+use crate::domain::{Cost, Forecast, Job, JobState, Purpose, RunNo, Trust, Withheld};
 
 /// Past this, the embedded model is the wrong tool.
 const LONG_SECONDS: f64 = 600.0;
@@ -135,11 +135,13 @@ pub fn standing(board: &Overview) -> Reply {
 
 /// What a reader of the scores should know about them.
 pub fn cautions(board: &Overview) -> Vec<String> {
-    let mut lines = board
-        .unscored
-        .iter()
-        .map(|group| format!("{} unscored: {}.", count(group.count, "record"), group.reason))
-        .collect_vec();
+    let rest_to_come = board.jobs.iter().any(|view| view.job.purpose == Purpose::Score);
+    let unscored = board.unscored.iter().map(|group| {
+        let unasked = rest_to_come && group.reason == Withheld::NoEvidence.to_string();
+        let reason = if unasked { "the full run is still to come" } else { &group.reason };
+        format!("{} unscored: {reason}.", count(group.count, "record"))
+    });
+    let mut lines = unscored.collect_vec();
     lines.extend(super::jury_cautions(board));
     lines.extend(
         match board.trust {
