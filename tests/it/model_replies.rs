@@ -53,33 +53,12 @@ pub fn unusable<T: std::fmt::Debug>(result: Result<T, ModelError>) -> String {
 
 #[test]
 fn every_action_has_a_strict_schema() {
-    macro_rules! tools {
-        ($($action:ty),*) => { [$(Tool::of::<$action>(stringify!($action))),*] };
-    }
-    let tools = tools!(
-        SetExample,
-        SetBounds,
-        EditRule,
-        SetDistribution,
-        AddCriterion,
-        RemoveCriterion,
-        RedefineCriterion,
-        CorrectValue,
-        WeighCriterion,
-        Adjust,
-        SetQuota,
-        SetOrder,
-        Calibrate,
-        EditTask,
-        DropAction,
-        Refit,
-        Finalize
-    );
-    let actions = schemars::schema_for!(Action);
-    assert_eq!(tools.len(), actions.as_value()["oneOf"].as_array().unwrap().len());
-    for tool in tools {
-        assert_eq!(check_strict(tool.parameters.value()), Ok(()), "{}", tool.name);
-        assert!(!tool.description.is_empty(), "{}", tool.name);
+    let (strict, all) = (Schema::of::<Action>(), schemars::schema_for!(Action));
+    let actions = strict.value()["anyOf"].as_array().unwrap();
+    assert_eq!(actions.len(), all.as_value()["oneOf"].as_array().unwrap().len());
+    for action in actions {
+        assert_eq!(check_strict(action), Ok(()), "{action}");
+        assert!(!action["description"].as_str().unwrap().is_empty(), "{action}");
     }
     assert!(check_strict(schemars::schema_for!(SetBounds).as_value()).is_err());
 }
