@@ -1,30 +1,22 @@
 //! How fast the model runs on this machine, for estimates of time.
 //!
-//! Every call is timed, and the totals are kept beside the weights. Before the first, one small
-//! multiplication shows how fast the machine reads.
+//! Every call is timed, and the totals are kept beside the weights.
 
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
-use candle_core::{DType, Device, Module, Tensor};
 use serde::{Deserialize, Serialize};
 
 use crate::model::Speed;
 
-/// The default model on two slow cores.
+/// Tokens a second until the model has run here: the default one on two slow cores.
 const USUAL_READING: f64 = 80.0;
 const USUAL_WRITING: f64 = 11.0;
 /// A timing fades over this many seconds of later work, so that a busy hour is soon forgotten.
 const REMEMBERED_SECONDS: f64 = 120.0;
 /// Less work than this says little.
 const LEAST_SECONDS: f64 = 1.0;
-/// The multiplications that the default model needs for one token, with its other work counted in.
-const WORK_PER_TOKEN: f64 = 2.0e9;
-
-static READING_AT_FIRST: LazyLock<f64> = LazyLock::new(|| probe().unwrap_or(USUAL_READING));
 
 /// The recent passes through the model. One of a single token counts as writing.
 #[derive(Default, Serialize, Deserialize)]
@@ -61,7 +53,7 @@ impl Timings {
 
     pub fn speed(&self) -> Speed {
         Speed {
-            input_tokens_per_second: self.reading.per_second().unwrap_or_else(|| *READING_AT_FIRST),
+            input_tokens_per_second: self.reading.per_second().unwrap_or(USUAL_READING),
             output_tokens_per_second: self.writing.per_second().unwrap_or(USUAL_WRITING),
             seconds_per_call: 0.0,
         }
@@ -74,20 +66,6 @@ impl Pace {
     }
 }
 
-/// Tokens a second, from the quickest of a few passes through one of the default model's matrices.
-fn probe() -> candle_core::Result<f64> {
-    let (width, tokens, passes) = (2048, 64, 8);
-    let ones = |rows| Tensor::ones((rows, width), DType::F32, &Device::Cpu);
-    let matrix = QMatMul::from_qtensor(QTensor::quantize(&ones(width)?, GgmlDType::Q8_0)?)?;
-    let (state, mut quickest) = (ones(tokens)?, Duration::MAX);
-    for _ in 0..passes {
-        let started = Instant::now();
-        matrix.forward(&state)?;
-        quickest = quickest.min(started.elapsed());
-    }
-    Ok((width * width * tokens) as f64 / quickest.as_secs_f64() / WORK_PER_TOKEN)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -96,7 +74,7 @@ mod tests {
     fn the_speed_is_that_of_recent_work_and_outlasts_the_process() {
         let folder = tempfile::tempdir().unwrap();
         let mut timings = Timings::load(folder.path());
-        assert!(timings.speed().input_tokens_per_second.is_normal());
+        assert_eq!(timings.speed().input_tokens_per_second, USUAL_READING);
         (0..600).for_each(|_| timings.add(50, Duration::from_secs(1)));
         (0..600).for_each(|_| timings.add(300, Duration::from_secs(1)));
         (0..40).for_each(|_| timings.add(1, Duration::from_millis(50)));
