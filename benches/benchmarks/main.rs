@@ -26,6 +26,7 @@ mod speed;
 #[allow(dead_code)]
 mod support {
     pub mod binary;
+    pub mod browser;
     pub mod fake_judge;
     pub mod fake_model;
     pub mod rest;
@@ -91,6 +92,8 @@ enum Benchmark {
     Latency,
     /// Reads over REST while 100,000 records are scored
     Reads,
+    /// The board page in Chromium, up to 100,000 records
+    Page,
     /// Every other feature by CLI, REST and chat, on a small and a large board
     Features,
 }
@@ -118,6 +121,7 @@ impl Benchmark {
             Self::Import => speed::run(speed::import::run(options)),
             Self::Busy => speed::run(speed::busy::run(options)),
             Self::Reads => speed::run(speed::reads::run(options)),
+            Self::Page => speed::run(speed::page::run(options)),
             Self::Features => speed::run(speed::features::run(options)),
         }
     }

@@ -5,6 +5,7 @@ pub mod estimates;
 pub mod features;
 pub mod import;
 mod inputs;
+pub mod page;
 pub mod previews;
 pub mod reads;
 mod rig;
