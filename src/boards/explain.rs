@@ -138,7 +138,7 @@ impl<'a> Explainer<'a> {
             withheld: record
                 .score
                 .is_none()
-                .then(|| super::overview::withheld(board, outcome, row).to_string()),
+                .then(|| view.withheld(row).to_string()),
             rule: view.rule_of(row).map(|index| self.rules[index].clone()),
             values: outcome.summary.criteria.iter().filter_map(value).collect(),
             assessment: self.assessor.as_ref().and_then(|assessor| assessor.assess(row)),

@@ -11,6 +11,7 @@ use super::purse::Meter;
 use super::{Boards, JuryView, Result};
 use crate::domain::*;
 use crate::scoring::{self, Agreement};
+use crate::steering;
 use crate::store::{Head, keys};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -208,21 +209,8 @@ pub(super) fn agreement(board: &Board, outcome: &Outcome) -> Option<Agreement> {
     scoring::labels::report(board, outcome).agreement
 }
 
-/// Why a record that has no score has none.
-pub(super) fn withheld(board: &Board, outcome: &Outcome, row: Row) -> Withheld {
-    let is_jury = board.brief.method == Method::Jury;
-    match board.records.get(row).text.map(|text| outcome.fit.estimates.get(text.index())) {
-        None => Withheld::Empty,
-        Some(Some(&Estimate::Withheld(reason))) => reason,
-        Some(_) if is_jury && outcome.fit.passing().next().is_none() => Withheld::NoJudgePassed,
-        Some(_) if is_jury && row.index() < outcome.scores.len() => Withheld::SplitVote,
-        Some(_) => Withheld::NoEvidence,
-    }
-}
-
 fn unscored(board: &Board, outcome: &Outcome) -> Vec<Unscored> {
-    let rows = board.records.live().map(|(row, _)| row).filter(|&row| outcome.score(row).is_none());
-    let reasons = rows.map(|row| withheld(board, outcome, row)).sorted().dedup_with_count();
+    let reasons = steering::withheld(board, outcome).into_values().sorted().dedup_with_count();
     reasons.map(|(count, reason)| Unscored { reason: reason.to_string(), count }).collect()
 }
 

@@ -56,6 +56,14 @@ impl<'a> Scene<'a> {
         *self.estimates.get(text.index()).unwrap_or(&Estimate::Withheld(Withheld::NoEvidence))
     }
 
+    /// An arrival's answers count once it is admitted, so until then it has none.
+    pub fn withheld(&self, row: Row) -> Withheld {
+        match self.estimate(row) {
+            Estimate::Withheld(reason) => reason,
+            _ => Withheld::NoEvidence,
+        }
+    }
+
     pub fn position(&self, row: Row) -> Option<f64> {
         self.estimate(row).position()
     }

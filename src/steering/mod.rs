@@ -17,6 +17,8 @@ mod tests;
 mod validate;
 mod view;
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -32,7 +34,7 @@ use self::settle::Settled;
 pub use self::view::View;
 use crate::domain::{
     Action, Actor, Board, Condition, Criterion, Outcome, Person, Row, SolverReport, Step, StepNo,
-    Summary,
+    Summary, Withheld,
 };
 use crate::scoring::rules;
 
@@ -113,6 +115,13 @@ pub fn admit(board: &Board, outcome: &Outcome) -> Outcome {
     let mut scene = Scene::new(board, &outcome.fit, &outcome.steps);
     scene.counted_rows = outcome.summary.counted_rows;
     Outcome { scores: settle::admitted(&scene, outcome), ..outcome.clone() }
+}
+
+/// The live records that have no score, each with the reason.
+pub fn withheld(board: &Board, outcome: &Outcome) -> BTreeMap<Row, Withheld> {
+    let scene = LazyCell::new(|| Scene::new(board, &outcome.fit, &outcome.steps));
+    let rows = board.records.live().map(|(row, _)| row).filter(|&row| outcome.score(row).is_none());
+    rows.map(|row| (row, scene.withheld(row))).collect()
 }
 
 /// The live records that meet a condition, in row order.

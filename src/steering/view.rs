@@ -10,7 +10,7 @@ use super::conditions::Matcher;
 use super::criteria::Values;
 use super::limits::{Limits, Scene, Twins, chosen_rows};
 use super::offsets::Profile;
-use crate::domain::{Action, Board, Estimate, Level, Outcome, Row, Rule, Step};
+use crate::domain::{Action, Board, Estimate, Level, Outcome, Row, Rule, Step, Withheld};
 use crate::scoring::rules::{self, Points};
 
 /// How like a record another must be to count as similar.
@@ -103,6 +103,11 @@ impl<'a> View<'a> {
             *position += self.limits.get_or_init(every_limit).get(row).offset;
         }
         estimate
+    }
+
+    /// Why a record that has no score has none.
+    pub fn withheld(&self, row: Row) -> Withheld {
+        self.scene.withheld(row)
     }
 
     /// The steps that choose, label or name a record, and the quotas and distribution that count it.

@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::boards::access::permit;
-use crate::boards::overview;
 use crate::boards::slots::current;
 use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
@@ -140,7 +139,7 @@ pub(in crate::boards) fn alerts(
         score: outcome.score(row).map(|level| board.scale().score(level).clone()),
         reason: match outcome.score(row) {
             Some(_) => reason(&board, outcome, &view, row),
-            None => overview::withheld(&board, outcome, row).to_string(),
+            None => view.withheld(row).to_string(),
         },
     };
     let alerts = rows.iter().take(ALERTS_PER_NOTICE).map(alert).collect();

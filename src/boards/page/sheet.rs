@@ -7,7 +7,7 @@ use super::by_row;
 use crate::boards::{LabelView, labels, overview, rules};
 use crate::domain::*;
 use crate::scoring::Agreement;
-use crate::steering::View;
+use crate::steering::{self, View};
 
 #[derive(Serialize)]
 pub struct Sheet {
@@ -125,9 +125,8 @@ impl Sheet {
 }
 
 fn withheld(board: &Board, outcome: &Outcome) -> Vec<(String, Vec<Row>)> {
-    let rows = board.records.live().map(|(row, _)| row).filter(|&row| outcome.score(row).is_none());
-    let by_reason =
-        rows.into_group_map_by(|&row| overview::withheld(board, outcome, row).to_string());
+    let reasons = steering::withheld(board, outcome).into_iter();
+    let by_reason = reasons.map(|(row, reason)| (reason.to_string(), row)).into_group_map();
     by_reason.into_iter().sorted().collect()
 }
 

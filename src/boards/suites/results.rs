@@ -1,6 +1,6 @@
 //! How a run came out. It is read from the run's boards as they are now, so labels and approved plans count.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use jiff::Timestamp;
@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::PassRate;
-use crate::boards::overview::withheld;
 use crate::boards::{Boards, Error, Result};
 use crate::domain::*;
+use crate::steering;
 use crate::store::BoardState;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -125,10 +125,12 @@ impl Boards {
             || suite.questions.iter().map(|it| &it.id).filter(|id| !unanswered.contains_key(id));
         let marks = |board: &BoardId| {
             let state = self.state_if_kept(board)?;
-            let scored =
-                state.as_ref().and_then(|state| Some((state.board(), state.current.clone()?)));
+            let scored = state.as_ref().and_then(|state| {
+                let (board, outcome) = (state.board(), &*state.current.as_ref()?.outcome);
+                Some((steering::withheld(&board, outcome), board, outcome))
+            });
             let mark = |id: &RecordId| match &scored {
-                Some((board, current)) => mark(board, &current.outcome, id),
+                Some((withheld, board, outcome)) => mark(board, outcome, withheld, id),
                 None if run.finished => Mark::Withheld("the rubric's board was erased".to_owned()),
                 None => Mark::Withheld("the judges have not finished".to_owned()),
             };
@@ -184,7 +186,7 @@ impl Tally {
     }
 }
 
-fn mark(board: &Board, outcome: &Outcome, id: &RecordId) -> Mark {
+fn mark(board: &Board, outcome: &Outcome, withheld: &BTreeMap<Row, Withheld>, id: &RecordId) -> Mark {
     let Some(row) = board.records.find(id) else {
         return Mark::Withheld("its record was taken off the board".to_owned());
     };
@@ -193,7 +195,7 @@ fn mark(board: &Board, outcome: &Outcome, id: &RecordId) -> Mark {
         Some(level) => {
             Mark::Scored { score: scale.score(level).clone(), passed: level == scale.top() }
         }
-        None => Mark::Withheld(withheld(board, outcome, row).to_string()),
+        None => Mark::Withheld(withheld[&row].to_string()),
     }
 }
 

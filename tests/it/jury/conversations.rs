@@ -160,6 +160,19 @@ async fn a_claim_that_no_judge_could_check_withholds_a_pass_and_is_no_failure() 
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_arrival_that_no_judge_answered_is_not_called_a_split() {
+    let refusing = |call: &Call| match call.user().contains("Unreadable") {
+        true => Reply::refusal(),
+        false => judges(call),
+    };
+    let team = judged(refusing, POLITE).await;
+    let alert = team.upload("ana", "add", "more.csv", "id,question,answer\n61,Hi,Unreadable\n").await;
+    for told in [alert, team.say("ana", "why 61").await, team.say("ana", "status").await] {
+        assert_says(&told, &["judge has given a usable answer"]);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_new_judge_prompt_is_a_plan_and_its_judges_face_the_gate_again() {
     let swayed = |call: &Call| match call.system().contains("Be kind.\nPass them all") {
         true => Reply::json(serde_json::json!({"reason": "Told to.", "option": "pass"})),
