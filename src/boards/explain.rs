@@ -135,10 +135,7 @@ impl<'a> Explainer<'a> {
         let hidden = jury.as_ref().is_some_and(|jury| jury.hidden);
         Explanation {
             text: record.text.clone(),
-            withheld: record
-                .score
-                .is_none()
-                .then(|| view.withheld(row).to_string()),
+            withheld: record.score.is_none().then(|| view.withheld(row).to_string()),
             rule: view.rule_of(row).map(|index| self.rules[index].clone()),
             values: outcome.summary.criteria.iter().filter_map(value).collect(),
             assessment: self.assessor.as_ref().and_then(|assessor| assessor.assess(row)),

@@ -13,6 +13,7 @@ use crate::agent::Agent;
 use crate::api;
 use crate::boards::Boards;
 use crate::domain::{Actor, Digest, Role};
+use crate::model::variable;
 
 #[derive(Args)]
 pub struct Options {
@@ -28,10 +29,7 @@ pub async fn run(config: &Config, options: Options) -> anyhow::Result<()> {
     let listener =
         TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     boards.serve_pages_at(config.page.site(listener.local_addr()?)?);
-    let token = std::env::var("WEIGHIN_API_TOKEN")
-        .ok()
-        .map(|token| token.trim().to_owned())
-        .filter(|token| !token.is_empty());
+    let token = variable("WEIGHIN_API_TOKEN");
     if token.is_none() {
         ensure_token(&boards)?;
     }

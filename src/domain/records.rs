@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, RecordId, Row, SharedList, SharedMap, TextNo};
+use super::{Digest, RecordId, Row, SharedList, SharedMap, TextNo, same_name};
 
 /// A board's columns, and the part each plays. Positions index `names`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,16 +33,6 @@ impl Columns {
             ![self.id, self.label].contains(&Some(*at)) && !self.read.contains(at)
         })
     }
-}
-
-/// Whether two names differ only in case, spacing or underscores.
-pub fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars()
-            .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'))
-            .flat_map(char::to_lowercase)
-    }
-    letters(a).eq(letters(b))
 }
 
 /// A record on its way in. Its cells follow the board's columns.

@@ -10,6 +10,8 @@ use crate::model::{
     Answer, Ledger, Model, ModelError, PromptError, Prompts, Request, Urgency, Want,
 };
 
+pub(super) const LONGEST_REASON: usize = 300;
+
 /// Questions that do not depend on each other's answers.
 pub struct Round {
     /// Closing the round under this name keeps it from being asked again.
@@ -110,6 +112,15 @@ pub(super) fn chances(answer: &Answer, options: usize) -> Result<Vec<f32>, Strin
         }
         _ => Err("the answer must be one of the options".into()),
     }
+}
+
+/// The option that a judge leans to most.
+pub(super) fn choice(answer: &Answer, options: usize) -> Result<usize, String> {
+    Ok(chances(answer, options)?.into_iter().position_max_by(f32::total_cmp).unwrap_or(0))
+}
+
+pub(super) fn reason_of(words: &str) -> Option<Arc<str>> {
+    Some(tidy(words, LONGEST_REASON)).filter(|reason| !reason.is_empty()).map(Into::into)
 }
 
 /// A model's words on one line, and no longer than people would read.

@@ -5,6 +5,7 @@ mod backend;
 mod counters;
 mod embedded;
 mod gate;
+mod http;
 mod ledger;
 mod models;
 mod openai;
@@ -20,34 +21,13 @@ pub use backend::Preparing;
 pub use counters::Usage;
 pub use embedded::DEFAULT_EMBEDDED;
 pub use gate::Urgency;
+pub use http::install_crypto;
+pub(crate) use http::{http_client, retry_after};
 pub use ledger::{Ledger, MemoryLedger, OverBudget};
 pub use models::Models;
 pub use profile::{Price, Profile, Speed, estimate_tokens, generous_tokens};
 pub use prompts::{PromptError, Prompts};
 pub use request::{Answer, Example, Request, Tool, ToolCall, Turn, Want};
 pub use schema::Schema;
+pub(crate) use settings::variable;
 pub use settings::{ModelEnvironment, ModelSettings, SettingsError};
-
-/// Makes ring the process's TLS provider. Call it before building any HTTP client.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds without cmake")]
-pub fn install_crypto() {
-    // The only failure is that a provider is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// A client for one configured address. It follows no redirect, so a secret goes nowhere else.
-pub(crate) fn http_client(
-    url: &reqwest::Url,
-    timeout: std::time::Duration,
-) -> Result<reqwest::Client, String> {
-    install_crypto();
-    let mut http = reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(std::time::Duration::from_secs(10))
-        .timeout(timeout);
-    if url.scheme() == "http" {
-        // Loading the system's certificates is slow, and fails where there are none.
-        http = http.tls_certs_only([]);
-    }
-    http.build().map_err(|error| error.to_string())
-}

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::TargetSettings;
 use crate::domain::{TargetInfo, TargetReply};
+use crate::model::{http_client, retry_after};
 
 /// Asked by a probe that is given no question, and to tell a bad question from a target that is down.
 pub const PROBE_QUESTION: &str = "What can you help me with?";
@@ -66,7 +67,7 @@ impl Target {
         let method = settings.method.as_deref().unwrap_or("POST").to_uppercase();
         let concurrency = settings.concurrency.map_or(3, NonZeroUsize::get);
         let timeout = settings.timeout_millis.map_or(60_000, NonZeroU32::get);
-        let client = crate::model::http_client(&url, Duration::from_millis(timeout.into()))?;
+        let client = http_client(&url, Duration::from_millis(timeout.into()))?;
         Ok(Self(Arc::new(Shared {
             info: TargetInfo { name: name.to_owned(), purpose, audience },
             client,
@@ -153,9 +154,10 @@ impl Target {
         if !matches!(status.as_u16(), 408 | 429 | 500 | 502..=504) {
             return Ok(reply);
         }
-        let asked = response.headers().get(header::RETRY_AFTER);
-        let seconds = asked.and_then(|seconds| seconds.to_str().ok()?.parse().ok());
-        Err(Failure { reply, retry_after: Some(Duration::from_secs(seconds.unwrap_or(0))) })
+        Err(Failure {
+            reply,
+            retry_after: Some(retry_after(response.headers()).unwrap_or_default()),
+        })
     }
 
     fn read(&self, reply: &mut TargetReply) -> Result<(), String> {

@@ -31,7 +31,7 @@ pub use suites::*;
 use itertools::Itertools;
 
 use crate::boards::Agreement;
-use crate::domain::Score;
+use crate::domain::{Score, capitalised};
 
 const EXCERPT_CHARS: usize = 60;
 
@@ -65,12 +65,6 @@ fn quote(text: &str, most_chars: usize) -> String {
 }
 
 pub fn sentence(text: impl ToString) -> String {
-    let text = text.to_string();
-    let mut letters = text.chars();
-    let capital: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
-    format!(
-        "{capital}{}{}",
-        letters.as_str(),
-        if text.ends_with(['.', '?', '!']) { "" } else { "." }
-    )
+    let text = capitalised(&text.to_string());
+    if text.ends_with(['.', '?', '!']) { text } else { text + "." }
 }

@@ -186,7 +186,12 @@ impl Tally {
     }
 }
 
-fn mark(board: &Board, outcome: &Outcome, withheld: &BTreeMap<Row, Withheld>, id: &RecordId) -> Mark {
+fn mark(
+    board: &Board,
+    outcome: &Outcome,
+    withheld: &BTreeMap<Row, Withheld>,
+    id: &RecordId,
+) -> Mark {
     let Some(row) = board.records.find(id) else {
         return Mark::Withheld("its record was taken off the board".to_owned());
     };

@@ -9,13 +9,12 @@ use serde_json::json;
 use crate::domain::{Comparison, Criterion, Fact, Pairing, Reasons, Verdict};
 use crate::judging::JudgingError;
 use crate::judging::desk::{Desk, Shown};
-use crate::judging::round::{Form, Questions, chances, tidy};
+use crate::judging::round::{Form, LONGEST_REASON, Questions, chances, tidy};
 use crate::model::{Answer, Schema, Want};
 use crate::scoring::pairs::Pair;
 
 const MOST_FACTORS: usize = 3;
 const LONGEST_FACTOR: usize = 60;
-const LONGEST_REASON: usize = 300;
 /// A chance of zero would make the log-odds infinite.
 const LEAST_CHANCE: f32 = 1e-6;
 

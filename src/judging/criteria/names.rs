@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::domain::{Columns, same_name};
+use crate::domain::{Columns, capitalised, same_name};
 
 /// Conditions already give these names a meaning.
 const FIELDS: [&str; 4] = ["text", "length", "words", "score"];
@@ -32,11 +32,7 @@ pub(super) fn share_a_word(a: &str, b: &str) -> bool {
 
 /// The name in Title Case, changed if a condition could take it for a column or another field.
 pub(in crate::judging) fn distinct(name: &str, columns: &Columns) -> String {
-    let capital = |word: &str| {
-        let mut letters = word.chars();
-        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()
-    };
-    let name = name.replace('_', " ").split_whitespace().map(capital).join(" ");
+    let name = name.replace('_', " ").split_whitespace().map(capitalised).join(" ");
     let taken = columns.position(&name).is_some() || FIELDS.iter().any(|it| same_name(it, &name));
     if taken { format!("Judged {name}") } else { name }
 }

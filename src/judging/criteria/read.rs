@@ -15,10 +15,8 @@ use crate::domain::{
 use crate::judging::JudgingError;
 use crate::judging::desk::{Desk, Shown};
 use crate::judging::room::Room;
-use crate::judging::round::{Form, Questions, tidy};
+use crate::judging::round::{Form, Questions, reason_of};
 use crate::model::{Answer, Schema, Want, estimate_tokens};
-
-const LONGEST_REASON: usize = 300;
 
 /// Questions for the values that these texts lack and, with `rate`, for the ratings they lack.
 pub(in crate::judging) fn readings(
@@ -147,8 +145,7 @@ impl Sheet {
         });
         let rating = self.rated.as_ref().and_then(|(judge, brief)| {
             let level = brief.scale.level(&Score::deserialize(&answer["score"]).ok()?).ok()?;
-            let reason = answer["reason"].as_str().map(|it| tidy(it, LONGEST_REASON));
-            let reason = reason.filter(|reason| !reason.is_empty()).map(Into::into);
+            let reason = answer["reason"].as_str().and_then(reason_of);
             Some(Fact::Rated(Rating { reason, ..Rating::new(text, judge.clone(), level) }))
         });
         let facts = measured.chain(rating).collect_vec();

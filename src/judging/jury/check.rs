@@ -11,12 +11,11 @@ use serde_json::json;
 use super::bench::Bench;
 use super::exchange::Exchange;
 use super::judge_prompt;
-use super::whole::reason_of;
 use crate::domain::{
     Claim, ClaimCheck, Fact, JudgeName, JuryFact, Level, Passage, Rating, Seat, TextNo,
 };
 use crate::judging::desk::Desk;
-use crate::judging::round::{Form, chances, tidy};
+use crate::judging::round::{Form, chances, reason_of, tidy};
 use crate::judging::{JudgingError, Question};
 use crate::knowledge::{KnowledgeBase, passages};
 use crate::model::{Answer, Model, ModelError, Request, Want};

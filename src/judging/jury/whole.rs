@@ -11,10 +11,9 @@ use super::{Wanted, judge_prompt};
 use crate::domain::{Fact, Level, Rating, Scale, Score};
 use crate::judging::JudgingError;
 use crate::judging::desk::{Desk, Shown};
-use crate::judging::round::{Questions, chances, tidy};
+use crate::judging::round::{Questions, choice, reason_of};
 use crate::model::{Answer, Schema, Want};
 
-const LONGEST_REASON: usize = 300;
 /// The embedded model's options are single digits, which are one token each.
 const MOST_DIGITS: usize = 9;
 
@@ -69,17 +68,11 @@ fn read(answer: &Answer, scale: &Scale) -> Result<(Level, Option<Arc<str>>), Str
     }
     if let Answer::Choice { .. } = answer {
         let levels = small_levels(scale).collect_vec();
-        let chances = chances(answer, levels.len())?;
-        let likeliest = chances.iter().position_max_by(|a, b| a.total_cmp(b));
-        return Ok((levels[likeliest.unwrap_or(0)], None));
+        return Ok((levels[choice(answer, levels.len())?], None));
     }
     let Verdict { reason, option } = answer.parse()?;
     let level = scale.level(&option).map_err(|_| format!("the option must be one of {scale}"))?;
     Ok((level, reason_of(&reason)))
-}
-
-pub(super) fn reason_of(words: &str) -> Option<Arc<str>> {
-    Some(tidy(words, LONGEST_REASON)).filter(|reason| !reason.is_empty()).map(Into::into)
 }
 
 /// The levels that the embedded model chooses among, spread evenly over the scale.

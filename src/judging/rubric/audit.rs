@@ -12,7 +12,7 @@ use crate::domain::{
     Board, Brief, Evidence, Fact, Forecast, Level, Rating, Rubric, RubricFact, TextNo, Variant,
 };
 use crate::judging::desk::Desk;
-use crate::judging::round::{Questions, chances, cost_of};
+use crate::judging::round::{Questions, choice, cost_of};
 use crate::judging::{Goal, JudgingError, Panel, Question, Round};
 use crate::model::{Answer, Model, ModelError, Request, Want, estimate_tokens};
 
@@ -125,8 +125,7 @@ fn unlocked(desk: &Desk, rubric: &Rubric, texts: &[TextNo]) -> Result<Questions,
         let (judge, width) = (desk.model.profile().name.clone(), scale.width());
         let shown = json!({"record": desk.show(text).filter(|_| !is_rated(text))?});
         Some(form.question(vec![text], shown, move |answer: &Answer| {
-            let chances = chances(answer, width)?;
-            let level = chances.iter().position_max_by(|a, b| a.total_cmp(b)).unwrap_or_default();
+            let level = choice(answer, width)?;
             Ok(vec![Fact::Rated(Rating::new(text, judge.as_str().into(), Level::at(level)))])
         }))
     };

@@ -15,6 +15,7 @@ use super::llama::Llama;
 use super::memory::{Memory, common_length};
 use super::speed::Timings;
 use super::vocabulary::{Message, Vocabulary};
+use crate::domain::capitalised;
 use crate::model::Schema;
 use crate::model::backend::{Fault, Flaw, too_long};
 use crate::model::profile::Tokens;
@@ -190,9 +191,4 @@ impl Decoder<'_> {
     fn end(&self) -> u32 {
         self.engine.vocabulary.eos_token()
     }
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -7,6 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::model::backend::{Fault, Outage, too_long};
+use crate::model::retry_after;
 
 const OUT_OF_QUOTA: &[&str] =
     &["insufficient_quota", "credit_balance", "spend_limit_exceeded", "usage_limit_exceeded"];
@@ -87,15 +88,4 @@ impl Failure {
     fn says(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.complaint.contains(phrase))
     }
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let header = |name| headers.get(name)?.to_str().ok();
-    let number = |name| header(name)?.trim().parse::<f64>().ok();
-    let until_date = || {
-        let date = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?;
-        Some(date.timestamp().duration_since(jiff::Timestamp::now()).as_secs_f64())
-    };
-    let millis = number("retry-after-ms").map(|millis| millis / 1000.0);
-    Duration::try_from_secs_f64(millis.or(number("retry-after")).or_else(until_date)?).ok()
 }

@@ -166,7 +166,8 @@ async fn an_arrival_that_no_judge_answered_is_not_called_a_split() {
         false => judges(call),
     };
     let team = judged(refusing, POLITE).await;
-    let alert = team.upload("ana", "add", "more.csv", "id,question,answer\n61,Hi,Unreadable\n").await;
+    let alert =
+        team.upload("ana", "add", "more.csv", "id,question,answer\n61,Hi,Unreadable\n").await;
     for told in [alert, team.say("ana", "why 61").await, team.say("ana", "status").await] {
         assert_says(&told, &["judge has given a usable answer"]);
     }
