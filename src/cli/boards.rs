@@ -13,6 +13,17 @@ use super::jobs::Standing;
 use super::terminal::{self, local_time, note};
 use crate::domain::{BoardId, VersionNo};
 
+pub const EXPORT_EXAMPLES: &str = "\
+Examples:
+  weighin export --out scored.xlsx
+  weighin export k3x9q2m7d4fh --out board.html
+  weighin export k3x9q2m7d4fh --format rubric > rubric.json";
+
+pub const ERASE_EXAMPLES: &str = "\
+Examples:
+  weighin erase k3x9q2m7d4fh --records 12,40
+  weighin erase k3x9q2m7d4fh --yes";
+
 #[derive(Args)]
 pub struct List {
     /// Print one JSON object instead of a table

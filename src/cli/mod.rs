@@ -30,8 +30,15 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 pub use config::Config;
 
+const EXAMPLES: &str = "\
+Examples:
+  weighin samples
+  weighin chat examples/tickets.csv --task \"How urgent is this ticket?\" --scale 1-4
+  weighin export --out scored.xlsx
+  weighin help score";
+
 #[derive(Parser)]
-#[command(version, about, max_term_width = 100)]
+#[command(version, about, after_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -62,17 +69,22 @@ enum Command {
     /// List the boards, newest first
     Boards(boards::List),
     /// Write a board's records with their scores
+    #[command(after_help = boards::EXPORT_EXAMPLES)]
     Export(boards::Export),
     /// Report how well a board's scores hold up, and what each phase of the method adds
+    #[command(after_help = rubric::AUDIT_EXAMPLES)]
     Audit(rubric::AuditOptions),
     /// Erase a board or some of its records, with all that was stored about them
+    #[command(after_help = boards::ERASE_EXAMPLES)]
     Erase(boards::Erase),
     /// Make, list and revoke tokens for the REST API
+    #[command(after_help = tokens::EXAMPLES)]
     Tokens {
         #[command(subcommand)]
         command: Option<tokens::Command>,
     },
     /// Serve the REST API, and the Discord and Slack bots whose tokens are set
+    #[command(after_help = serve::EXAMPLES)]
     Serve(serve::Options),
     /// Check each model, token and scope, and say what to fix
     Doctor,

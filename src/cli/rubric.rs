@@ -15,6 +15,11 @@ use crate::agent::wording;
 use crate::boards::RubricView;
 use crate::domain::{BoardId, Forecast, JobNo};
 
+pub const AUDIT_EXAMPLES: &str = "\
+Examples:
+  weighin audit
+  weighin audit k3x9q2m7d4fh --yes --json";
+
 #[derive(Args)]
 pub struct AuditOptions {
     /// The board's id [default: the latest board]

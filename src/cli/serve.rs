@@ -15,6 +15,11 @@ use crate::boards::Boards;
 use crate::domain::{Actor, Digest, Role};
 use crate::model::variable;
 
+pub const EXAMPLES: &str = "\
+Examples:
+  weighin serve
+  weighin serve --listen 127.0.0.1:9000 --log-format json";
+
 #[derive(Args)]
 pub struct Options {
     /// The address to listen on [default: 127.0.0.1:8787]

@@ -10,6 +10,11 @@ use super::terminal::{self, local_time, note, say};
 use crate::boards::Token;
 use crate::domain::Role;
 
+pub const EXAMPLES: &str = "\
+Examples:
+  weighin tokens create helpdesk --role propose --board k3x9q2m7d4fh
+  weighin tokens revoke helpdesk";
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Make a token, and print its secret this once
