@@ -63,7 +63,6 @@ pub use page::*;
 pub use plans::*;
 pub use precedent::{Inheritance, Precedent};
 pub use previews::*;
-pub use removal::MAX_RECORDS_REMOVED;
 pub use rubric::*;
 pub use rules::*;
 pub use scores::*;

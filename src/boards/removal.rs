@@ -10,7 +10,7 @@ use super::{Boards, Error, Result};
 use crate::domain::*;
 use crate::store::BoardKind;
 
-pub const MAX_RECORDS_REMOVED: usize = 1_000;
+const MAX_RECORDS_REMOVED: usize = 1_000;
 
 impl Boards {
     /// Takes records out of lists, exports and later fits. What is known about them stays stored.

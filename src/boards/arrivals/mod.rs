@@ -18,7 +18,7 @@ use crate::steering;
 use crate::store::{BoardState, Transaction};
 
 pub use refits::ENOUGH_TO_LEARN;
-pub use watches::{MAX_WATCHES, NewWatch, Watching};
+pub use watches::{NewWatch, Watching};
 
 /// On the daily budget, arrivals are scored this many at a time, so that it never runs out with all half done.
 const ROWS_PER_BATCH: u32 = 100;

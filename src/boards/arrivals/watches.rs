@@ -14,7 +14,7 @@ use crate::domain::*;
 use crate::steering::{self, View};
 use crate::store::{BoardState, Transaction, keys};
 
-pub const MAX_WATCHES: usize = 20;
+const MAX_WATCHES: usize = 20;
 const MAX_MENTION_CHARS: usize = 100;
 /// One notice names this many records, and counts the rest.
 const ALERTS_PER_NOTICE: usize = 100;

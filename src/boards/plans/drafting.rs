@@ -12,7 +12,7 @@ use crate::domain::*;
 use crate::steering;
 use crate::store::Transaction;
 
-pub const MAX_ACTIONS_PER_PLAN: usize = 1_000;
+const MAX_ACTIONS_PER_PLAN: usize = 1_000;
 
 impl Boards {
     /// Previews a plan whose job has gathered its evidence.

@@ -13,7 +13,6 @@ use crate::domain::*;
 use crate::steering;
 use crate::store::{BoardState, Transaction, keys};
 
-pub use drafting::MAX_ACTIONS_PER_PLAN;
 pub(super) use drafting::find_or_add_brief;
 pub use revision::{Replacement, Revision};
 

@@ -2,8 +2,6 @@
 
 use itertools::Itertools;
 use nalgebra::{DMatrix, DVector};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::Column;
 use crate::domain::{Level, Scale};
@@ -13,7 +11,7 @@ use crate::scoring::solve::nearest;
 const RIDGE: f64 = 0.01;
 
 /// A score is about `base` plus each criterion's points times its value.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Points {
     pub base: f64,
     /// By criterion name, the largest first, to a tenth of a point.
