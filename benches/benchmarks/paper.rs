@@ -2,12 +2,17 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
 use weighin::domain::{Level, Pairing};
 use weighin::scoring::pairs;
 use weighin::scoring::solve::{self, Edge, Problem, Range, Unit};
 
 use crate::sample::{Sample, Told};
 use crate::simulation::Simulation;
+
+const SEARCHES: u64 = 16;
 
 pub fn comparisons(records: usize) -> usize {
     records * (records + 1) / 4
@@ -44,8 +49,23 @@ pub fn problem(sample: &Sample, told: &Told) -> Problem {
     Problem { width, units, target, ..Problem::default() }
 }
 
-/// By weighin's local search, which the `solver` benchmark holds against a general solver.
+/// By weighin's local search, which the `solver` benchmark holds against a general solver. The
+/// cheapest of several searches counts, so that the baseline is not that search's luck.
 pub fn scores(sample: &Sample, told: &Told) -> Result<Vec<Option<Level>>> {
-    let solution = solve::agreement(&problem(sample, told), &edges(sample))?;
-    Ok(solution.levels.into_iter().map(Some).collect_vec())
+    let (problem, edges) = (problem(sample, told), edges(sample));
+    let found: Vec<_> = (0..SEARCHES).map(|seed| shuffled(&problem, &edges, seed)).try_collect()?;
+    let cost = |levels: &[Level]| edges.iter().map(|edge| edge.cost(levels)).sum::<f64>();
+    let best = found.into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b)));
+    Ok(best.into_iter().flatten().map(Some).collect())
+}
+
+/// Solves with the units in another order, which also hides rows that are sorted by their truth.
+fn shuffled(problem: &Problem, edges: &[Edge], seed: u64) -> Result<Vec<Level>> {
+    let mut places = (0..problem.units.len()).collect_vec();
+    places.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    let mut moved = problem.clone();
+    places.iter().zip(&problem.units).for_each(|(&place, &unit)| moved.units[place] = unit);
+    let edges = edges.iter().map(|&edge| Edge { a: places[edge.a], b: places[edge.b], ..edge });
+    let levels = solve::agreement(&moved, &edges.collect_vec())?.levels;
+    Ok(places.iter().map(|&place| levels[place]).collect())
 }
