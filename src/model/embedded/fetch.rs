@@ -46,8 +46,8 @@ impl Source {
 
     pub fn cache_name(&self) -> String {
         match self {
-            Self::Hub { repository, .. } => format!("{}-q8", repository.replace('/', "--")),
-            Self::Folder { fingerprint, .. } => format!("local-{fingerprint}-q8"),
+            Self::Hub { repository, .. } => repository.replace('/', "--"),
+            Self::Folder { fingerprint, .. } => format!("local-{fingerprint}"),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a model's safetensors into one file of 8-bit weights.
+//! Turns a model's safetensors into one file of quantised weights.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -44,9 +44,7 @@ pub(super) fn convert(from: &Path, into: &Path, progress: &dyn Fn(Preparing)) ->
         let of = (tensors.len() + entries.len()) as u64;
         for (name, entry) in entries {
             let tensor = read_tensor(&mut file, data_start, &entry).context(name.clone())?;
-            let fits_blocks = matches!(tensor.dims(), [_, width] if width % 32 == 0);
-            let kind = if fits_blocks { GgmlDType::Q8_0 } else { GgmlDType::F32 };
-            tensors.push((name, QTensor::quantize(&tensor, kind)?));
+            tensors.push((name, QTensor::quantize(&tensor, format_for(&tensor))?));
             progress(Preparing::Quantising { tensors: tensors.len() as u64, of });
         }
     }
@@ -54,6 +52,23 @@ pub(super) fn convert(from: &Path, into: &Path, progress: &dyn Fn(Preparing)) ->
     let mut file = BufWriter::new(File::create(into.join(WEIGHTS))?);
     gguf_file::write(&mut file, &[], &tensors)?;
     Ok(file.into_inner()?.sync_all()?)
+}
+
+fn format_for(tensor: &Tensor) -> GgmlDType {
+    let fits = |format: &GgmlDType| matches!(tensor.dims(), [_, width] if width % format.block_size() == 0);
+    let mut formats =
+        prefers_six_bits().then_some(GgmlDType::Q6K).into_iter().chain([GgmlDType::Q8_0]);
+    formats.find(fits).unwrap_or(GgmlDType::F32)
+}
+
+/// On x86, candle's quick kernel for 8 bits needs VNNI. Without it, 6 bits are read six times faster.
+fn prefers_six_bits() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => {
+            !(is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni"))
+        }
+        _ => { false }
+    }
 }
 
 /// The names of the files that hold the weights.
