@@ -44,7 +44,8 @@ pub(super) fn convert(from: &Path, into: &Path, progress: &dyn Fn(Preparing)) ->
         let of = (tensors.len() + entries.len()) as u64;
         for (name, entry) in entries {
             let tensor = read_tensor(&mut file, data_start, &entry).context(name.clone())?;
-            tensors.push((name, QTensor::quantize(&tensor, format_for(&tensor))?));
+            let format = format_for(&name, &tensor);
+            tensors.push((name, QTensor::quantize(&tensor, format)?));
             progress(Preparing::Quantising { tensors: tensors.len() as u64, of });
         }
     }
@@ -54,11 +55,13 @@ pub(super) fn convert(from: &Path, into: &Path, progress: &dyn Fn(Preparing)) ->
     Ok(file.into_inner()?.sync_all()?)
 }
 
-fn format_for(tensor: &Tensor) -> GgmlDType {
-    let fits = |format: &GgmlDType| matches!(tensor.dims(), [_, width] if width % format.block_size() == 0);
-    let mut formats =
-        prefers_six_bits().then_some(GgmlDType::Q6K).into_iter().chain([GgmlDType::Q8_0]);
-    formats.find(fits).unwrap_or(GgmlDType::F32)
+/// The vocabulary's matrices keep 8 bits. They take little time, and 6 would blur close verdicts.
+fn format_for(name: &str, tensor: &Tensor) -> GgmlDType {
+    let coarse =
+        (name.starts_with("model.layers.") && prefers_six_bits()).then_some(GgmlDType::Q6K);
+    let width = tensor.dims2().ok().map(|(_, width)| width);
+    let fits = |format: &GgmlDType| width.is_some_and(|width| width % format.block_size() == 0);
+    coarse.into_iter().chain([GgmlDType::Q8_0]).find(fits).unwrap_or(GgmlDType::F32)
 }
 
 /// On x86, candle's quick kernel for 8 bits needs VNNI. Without it, 6 bits are read six times faster.
