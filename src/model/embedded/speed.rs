@@ -23,6 +23,9 @@ const LEAST_SECONDS: f64 = 1.0;
 pub(super) struct Timings {
     reading: Pace,
     writing: Pace,
+    /// A process's first pass also rearranges the weights, so it is not timed.
+    #[serde(skip)]
+    warm: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -45,6 +48,9 @@ impl Timings {
     }
 
     pub fn add(&mut self, tokens: usize, took: Duration) {
+        if !std::mem::replace(&mut self.warm, true) {
+            return;
+        }
         let pace = if tokens == 1 { &mut self.writing } else { &mut self.reading };
         let kept = (-took.as_secs_f64() / REMEMBERED_SECONDS).exp();
         pace.tokens = kept * pace.tokens + tokens as f64;
@@ -74,6 +80,7 @@ mod tests {
     fn the_speed_is_that_of_recent_work_and_outlasts_the_process() {
         let folder = tempfile::tempdir().unwrap();
         let mut timings = Timings::load(folder.path());
+        timings.add(25, Duration::from_secs(5));
         assert_eq!(timings.speed().input_tokens_per_second, USUAL_READING);
         (0..600).for_each(|_| timings.add(50, Duration::from_secs(1)));
         (0..600).for_each(|_| timings.add(300, Duration::from_secs(1)));
