@@ -10,8 +10,7 @@ impl Turn<'_> {
         let Some(id) = self.conversation.board.clone() else { return Ok(()) };
         for (number, notice) in self.boards.notices(self.actor, &id, self.conversation.untold)? {
             self.conversation.untold = number.next();
-            // Descriptions come late, and must not come between a question and its answer.
-            let aside = matches!(notice, Notice::Described { .. });
+            let aside = is_aside(&notice);
             match self.tell(&id, notice)? {
                 Some(reply) if aside => self.replies.push(reply),
                 Some(reply) => self.say(reply),
@@ -29,8 +28,9 @@ impl Turn<'_> {
         }
         let missed: Vec<(NoticeNo, Notice)> =
             self.boards.notices(self.actor, id, self.conversation.untold)?;
-        let Some((number, last)) = missed.last() else { return Ok(()) };
+        let Some((number, _)) = missed.last() else { return Ok(()) };
         self.conversation.untold = number.next();
+        let Some((_, last)) = missed.iter().rfind(|(_, it)| !is_aside(it)) else { return Ok(()) };
         // A person has seen what they themselves just asked for by another route, and nothing else.
         self.conversation.last_topic = match *last {
             Notice::PlanReady { plan }
@@ -113,4 +113,9 @@ impl Turn<'_> {
             &boards.rules(actor, id, None)?,
         ))
     }
+}
+
+/// Descriptions come late, and must not come between a question and its answer.
+fn is_aside(notice: &Notice) -> bool {
+    matches!(notice, Notice::Described { .. })
 }

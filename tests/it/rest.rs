@@ -1,11 +1,14 @@
 //! The REST calls that every integration uses, on the real binary.
 
+use std::time::Duration;
+
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use crate::support::binary::Binary;
 use crate::support::fake_judge::FakeJudge;
+use crate::support::fake_model::FakeModel;
 use crate::support::rest::{approval, ladder, propose_pin};
 use crate::support::team::{assert_says, tickets_csv};
 
@@ -47,7 +50,12 @@ async fn scores_are_paged_by_cursor() {
 
 #[tokio::test]
 async fn an_uploaded_file_is_scored_and_steered_by_messages() {
-    let model = FakeJudge::new().start().await;
+    let judge = FakeJudge::new();
+    let model = FakeModel::start(move |call| {
+        let late = call.system().contains("Describe each score group");
+        judge.reply(call).unwrap().after(Duration::from_millis(if late { 700 } else { 0 }))
+    })
+    .await;
     let weighin = Binary::with(&model);
     let server = weighin.serve().await;
     let rest = &server.rest;
@@ -71,6 +79,8 @@ async fn an_uploaded_file_is_scored_and_steered_by_messages() {
 
     let said = rest.post(&format!("{board}/messages"), json!({"text": "pin 1 4"})).await;
     assert_eq!(said["plan"]["number"], 1);
+    // The descriptions land between the plan and its yes.
+    rest.get(&format!("{board}/summary?wait=true")).await;
     let said = rest.post(&format!("{board}/messages"), json!({"text": "approve"})).await;
     assert_says(&said["replies"].to_string(), &["applied as v2"]);
 }
